@@ -1,0 +1,30 @@
+"""Find the equation behind a time series, test it, and write it up."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names resolve on first use, so that `import empdyn` loads no numerical library.
+_HOMES = {
+    "EmpdynError": "errors",
+    "Finding": "base.findings",
+    "Model": "base.model",
+    "Result": "base.result",
+    "discover": "api",
+    "fit": "api",
+    "load": "base.storage",
+    "read": "preprocess.reading",
+    "differentiate": "preprocess.derivatives",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'empdyn' has no attribute {name!r}")
+    return getattr(import_module(f"empdyn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every stage stands on: expressions, the compiled evaluator, integrators, the data and the model."""

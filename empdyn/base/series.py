@@ -1,0 +1,82 @@
+"""The data as every stage sees it: numbers, sorted by run and then by time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.arrays import Bools, Floats, Ints
+from empdyn.base.findings import Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Observations of states and inputs in one or more runs. Within a run, times increase strictly."""
+
+    times: Floats
+    values: Floats
+    """[row, state], NaN where a cell is missing. Angles are unwrapped."""
+    states: tuple[str, ...]
+    input_values: Floats
+    """[row, input], with no missing cell."""
+    inputs: tuple[str, ...]
+    weights: Floats
+    """The relative precision of each row."""
+    edges: Ints
+    """The first row of each run, and then the number of rows."""
+    runs: tuple[str, ...] = ("",)
+    time: str = "t"
+    """The name of time: its column's, where it has one."""
+    group: str | None = None
+    angles: tuple[str, ...] = ()
+    time_unit: str | None = None
+    """The unit of `times`, where it is known."""
+    epoch: str | None = None
+    """The ISO date and time at which `times` is zero, where the file holds dates."""
+    findings: tuple[Finding, ...] = ()
+    """What was inferred or set aside while the data were prepared."""
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def slices(self) -> Iterator[slice]:
+        """The rows of each run."""
+        return (slice(int(first), int(stop)) for first, stop in pairwise(self.edges))
+
+    @property
+    def run_of_row(self) -> Ints:
+        return np.repeat(np.arange(len(self.runs)), np.diff(self.edges))
+
+    @property
+    def typical_step(self) -> float:
+        """The median time between rows of one run."""
+        return float(np.median(np.diff(self.times)[np.diff(self.run_of_row) == 0]))
+
+    def take(self, keep: Bools) -> "Series":
+        """The rows where `keep` holds. Runs left with no row are dropped."""
+        counts = np.bincount(self.run_of_row[keep], minlength=len(self.runs))
+        return replace(
+            self,
+            times=self.times[keep],
+            values=self.values[keep],
+            input_values=self.input_values[keep],
+            weights=self.weights[keep],
+            edges=np.concatenate([[0], np.cumsum(counts[counts > 0])]),
+            runs=tuple(run for run, count in zip(self.runs, counts, strict=True) if count),
+        )
+
+    def frame(self) -> pd.DataFrame:
+        """The group (if any), time, states and inputs as a table."""
+        numbers = np.column_stack([self.times, self.values, self.input_values])
+        table = pd.DataFrame(numbers, columns=[self.time, *self.states, *self.inputs])
+        if self.group is not None:
+            table.insert(0, self.group, np.array(self.runs, object)[self.run_of_row])
+        return table
+
+
+def single_run(times: Floats, values: Floats, states: tuple[str, ...], time: str = "t") -> Series:
+    """A series of one run with no inputs, from arrays that are already clean."""
+    rows = len(times)
+    return Series(times, values, states, np.zeros((rows, 0)), (), np.ones(rows), np.array([0, rows]), time=time)

@@ -1,0 +1,65 @@
+"""Columns as functions of continuous time: inputs, and the past of delayed states."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from empdyn.base.arrays import Floats, floats, inner_kernel
+
+
+class Signals(NamedTuple):
+    """Piecewise cubics on common knots, held constant before the first knot and after the last."""
+
+    knots: Floats
+    cubics: Floats
+    """[knot, column, power]: coefficients in the time since that knot."""
+
+
+def is_stepwise(values: Floats) -> bool:
+    """Whether a column looks like a setting that is switched, rather than a smooth quantity that is sampled."""
+    return bool(len(values) < 2 or np.mean(np.diff(values) == 0) >= 0.5)
+
+
+def interpolate(times: Floats, columns: Floats) -> Signals:
+    """Interpolate [row, column]. A stepwise column keeps each value until the next row; others are smooth."""
+    cubics = np.zeros((len(times), columns.shape[1], 4))
+    steps = np.diff(times)
+    for j, column in enumerate(columns.T):
+        seen = np.isfinite(column)
+        if is_stepwise(column[seen]):
+            latest = np.maximum.accumulate(np.where(seen, np.arange(len(times)), np.argmax(seen)))
+            cubics[:, j, 0] = column[latest]
+            continue
+        values = np.interp(times, times[seen], column[seen])
+        slopes, chords = np.gradient(values, times, edge_order=min(2, len(times) - 1)), np.diff(values) / steps  # type: ignore[call-overload]
+        cubics[:, j, 0] = values
+        cubics[:-1, j, 1] = slopes[:-1]
+        cubics[:-1, j, 2] = (3 * chords - 2 * slopes[:-1] - slopes[1:]) / steps
+        cubics[:-1, j, 3] = (slopes[:-1] + slopes[1:] - 2 * chords) / steps**2
+    return Signals(floats(times), cubics)
+
+
+NO_SIGNALS = Signals(np.zeros(0), np.zeros((0, 0, 4)))
+
+
+@inner_kernel
+def locate(knots: Floats, time: float) -> int:
+    """The last knot at or before `time`, or -1."""
+    low, high = -1, knots.shape[0]
+    while high - low > 1:
+        middle = (low + high) // 2
+        if knots[middle] <= time:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@inner_kernel
+def signal_at(knots: Floats, cubics: Floats, piece: int, column: int, time: float) -> tuple[float, float]:
+    """A column's value and slope on the piece that `locate` gave."""
+    if piece < 0:
+        return cubics[0, column, 0], 0.0
+    u = time - knots[piece]
+    c1, c2, c3 = cubics[piece, column, 1], cubics[piece, column, 2], cubics[piece, column, 3]
+    return cubics[piece, column, 0] + u * (c1 + u * (c2 + u * c3)), c1 + u * (2 * c2 + 3 * u * c3)

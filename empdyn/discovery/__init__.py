@@ -1,0 +1,1 @@
+"""Stage 3: find a law, or fit a specified one."""

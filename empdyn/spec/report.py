@@ -1,0 +1,7 @@
+"""Settings for the report."""
+
+from empdyn.spec.section import Section
+
+
+class ReportSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""Settings for stochastic differential equations."""
+
+from empdyn.spec.section import Section
+
+
+class StochasticSettings(Section):
+    pass
