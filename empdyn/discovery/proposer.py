@@ -1,0 +1,166 @@
+"""Proposals for one equation at a time, from the term library. Every kind of law is searched for through these."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from empdyn.base.arrays import Floats, floats
+from empdyn.base.expression import ONE, Node, variable
+from empdyn.discovery.description import constant_count, law_length, term_length
+from empdyn.discovery.library import Library, build_library, evaluate
+from empdyn.discovery.problem import Problem, refine
+from empdyn.discovery.rules import rules_for
+from empdyn.discovery.subsets import best_subsets
+from empdyn.discovery.terms import Equation, Term, equation_from, term_of
+from empdyn.spec.law import SearchSettings
+
+
+class Proposal(NamedTuple):
+    """An equation with its score in a problem: deviance plus description length."""
+
+    score: float
+    equation: Equation
+
+
+def _key(shape: str) -> int:
+    return (crc32(shape.encode()) << 24) ^ crc32(shape[::-1].encode())
+
+
+class Proposer:
+    """Proposes equations for `states` in the `leaves` (variables and lags), whose values in the data are `rows`."""
+
+    def __init__(
+        self,
+        states: Sequence[str],
+        leaves: Sequence[Node],
+        rows: Floats,
+        search: SearchSettings,
+        angles: Collection[str] = (),
+    ) -> None:
+        self.leaves, self.rows, self.search, self.angles = list(leaves), rows, search, angles
+        self.rules = rules_for(search, states, leaves)
+        self._libraries: dict[tuple[str, bool], tuple[Library, Floats, Floats, list[int]]] = {}
+
+    def length(self, states: Sequence[str], equations: Sequence[Equation]) -> float:
+        """The description length of the equations' form, without their constants."""
+        return self.search.parsimony * law_length(equations, [variable(name) for name in states], len(self.leaves))
+
+    def _prices(self, state: str, terms: Iterable[Term]) -> tuple[Floats, Floats, list[int]]:
+        """Each term's description length, its number of constants, and the key of its form."""
+        rules, own, listed = self.rules[state], variable(state), list(terms)
+        lengths = [
+            self.search.parsimony * term_length(term, own, len(self.leaves)) if rules.admits_term(term) else np.inf
+            for term in listed
+        ]
+        return (
+            np.array(lengths),
+            np.array([constant_count(term) for term in listed], float),
+            [_key(t.shape) for t in listed],
+        )
+
+    def _term(self, state: str, library: Library, index: int) -> Term:
+        factor = self.rules[state].factor
+        return library.term(index) if factor == ONE else term_of(factor, library.term(index).node)
+
+    def _library(self, state: str, wide: bool) -> tuple[Library, Floats, Floats, list[int]]:
+        if (state, wide) not in self._libraries:
+            library = build_library(self.leaves, self.rows, variable(state), self.search, self.angles, wide)
+            firsts, places = np.unique(library.shapes, return_inverse=True)
+            lengths, counts, keys = self._prices(state, (self._term(state, library, index) for index in firsts))
+            self._libraries[state, wide] = library, lengths[places], counts[places], [keys[i] for i in places]
+        return self._libraries[state, wide]
+
+    def from_terms(
+        self,
+        state: str,
+        problem: Problem,
+        *,
+        wide: bool = True,
+        seeds: Sequence[Equation] = (),
+        extra: Iterable[Term] = (),
+        familiar: Collection[Term] = (),
+        keep: int = 12,
+        width: int = 16,
+    ) -> list[Proposal]:
+        """The `keep` best equations, and the best of each size, in order of score.
+
+        Without `wide` they are polynomials, apart from `extra` terms and those of the `seeds`, from which the search
+        also starts. `familiar` terms stand elsewhere in the law, and are cheap. Inner constants are left on their
+        grids: see `refined`.
+        """
+        rules = self.rules[state]
+        library, lengths, counts, keys = self._library(state, wide)
+        given = [*rules.known, *rules.required]
+        added = list(dict.fromkeys([*(term for seed in seeds for term in seed.terms), *familiar, *extra]))
+        more_lengths, more_counts, more_keys = self._prices(state, added)
+        for i, term in enumerate(added):
+            if term in familiar and more_lengths[i] < np.inf:
+                more_lengths[i], more_counts[i] = min(more_lengths[i], 2 * self.search.parsimony), 1
+        lengths = np.append(lengths, more_lengths) + np.append(counts, more_counts) * math.log(problem.observations)
+        forms = np.array(keys + more_keys, np.int64)
+
+        with np.errstate(all="ignore"):
+            others = evaluate([rules.factor, *(term.node for term in (*added, *given))], self.leaves, problem.rows)
+            stock = library.columns(problem.rows)
+            design = problem.transform(
+                np.hstack([stock * others[:, :1] if rules.factor != ONE else stock, others[:, 1:]])
+            )
+            known, required = np.split(np.nan_to_num(design[:, len(lengths) :]), [len(rules.known)], axis=1)
+            target = problem.target - known @ np.array(list(rules.known.values()))
+            free, aim = design[:, : len(lengths)], target
+            before = np.sqrt(np.einsum("ij,ij->j", free, free))
+            if rules.required:
+                basis = np.linalg.qr(required)[0]
+                free, aim = free - basis @ (basis.T @ free), target - basis @ (basis.T @ target)
+            norms = np.sqrt(np.einsum("ij,ij->j", free, free)) if rules.required else before
+            usable = np.flatnonzero(np.isfinite(norms + lengths) & (norms > 1e-7 * before) & (norms > 0))
+        unit = np.take(free, usable, axis=1) / norms[usable]
+
+        largest = max(min(rules.max_terms - len(given), int(problem.observations) // 3), 0)
+        position = {term: int(np.searchsorted(usable, i)) for i, term in enumerate(added, len(library)) if i in usable}
+        starts = np.full((len(seeds) + 1, largest), -1)
+        for row, seed in enumerate(seeds, 1):
+            members = [position[term] for term in seed.terms if term in position][:largest]
+            starts[row, : len(members)] = members
+        gram, moments, squares = floats(unit.T @ unit), floats(aim @ unit), float(aim @ aim)
+        floor = problem.rest + 1e-14 * squares + 1e-300
+        scores, sets = best_subsets(
+            gram, moments, squares, floor, float(problem.observations), lengths[usable], forms[usable], starts, width, 3
+        )
+
+        def equation(members: Floats) -> Equation:
+            values = np.linalg.solve(gram[np.ix_(members, members)], moments[members]) / norms[usable[members]]
+            terms = [
+                self._term(state, library, i) if i < len(library) else added[i - len(library)] for i in usable[members]
+            ]
+            pairs = [*zip(terms, values, strict=True), *rules.known.items()]
+            if rules.required:
+                left = target - design[:, usable[members]] @ values
+                pairs += zip(rules.required, np.linalg.lstsq(required, left)[0], strict=True)
+            return equation_from(pairs)
+
+        proposals: list[Proposal] = []
+        sizes: set[int] = set()
+        for size, slot in zip(
+            *np.unravel_index(np.argsort(scores, axis=None, kind="stable"), scores.shape), strict=True
+        ):
+            if scores[size, slot] == np.inf:
+                break
+            if len(proposals) >= keep and (size in sizes or size > max(sizes)):
+                continue
+            if rules.admits(candidate := equation(sets[size, slot, :size])):
+                proposals.append(Proposal(float(scores[size, slot]), candidate))
+                sizes.add(size)
+        return proposals
+
+    def refined(self, state: str, problem: Problem, equation: Equation) -> Proposal:
+        """The equation with all its constants optimized, inner ones too. One that breaks a rule scores infinity."""
+        rules = self.rules[state]
+        equation, squares = refine(equation, problem, self.leaves, rules.known)
+        constants = sum(constant_count(term) for term in equation.terms if term not in rules.known)
+        score = problem.observations * math.log(squares + problem.rest + 1e-300)
+        score += self.length([state], [equation]) + constants * math.log(problem.observations)
+        return Proposal(score if rules.admits(equation) else math.inf, equation)
