@@ -1,0 +1,1 @@
+"""Stochastic differential equations: drift and diffusion from the raw increments."""
