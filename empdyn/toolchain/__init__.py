@@ -1,0 +1,1 @@
+"""Outside programs and the files that ship with the package."""
