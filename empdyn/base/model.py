@@ -51,6 +51,8 @@ class Model:
     """The correlation matrix of the states' process noise; None where they are independent."""
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The lowest and highest value of each variable and input in the data. Beyond them the law is extrapolated."""
+    scatter: Mapping[str, Measurement] = field(default_factory=dict)
+    """For the states of a map whose noise is not additive: how the next value scatters about the law's."""
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -149,7 +151,9 @@ class Model:
                 left = name + "'" * (self.order - 1)
                 lines.append(f"d{left} = ({right}) dt" + (f" + ({noise}) dW" if noise else ""))
             elif self.kind == "map":
-                lines.append(f"{name}[k+1] = {right}" + (f" + ({noise}) noise" if noise else ""))
+                added = f" + ({noise}) noise" if noise else ""
+                other = f", with {self.scatter[state].family.replace('_', ' ')} noise" if state in self.scatter else ""
+                lines.append(f"{name}[k+1] = {right}{added}{other}")
             else:
                 lines.append(name + "'" * self.order + f" = {right}")
         return lines

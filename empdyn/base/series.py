@@ -1,7 +1,7 @@
 """The data as every stage sees it: numbers, sorted by run and then by time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +37,8 @@ class Series:
     """The ISO date and time at which `times` is zero, where the file holds dates."""
     findings: tuple[Finding, ...] = ()
     """What was inferred or set aside while the data were prepared."""
+    rates: Mapping[str, Floats] = field(default_factory=dict)
+    """For the states whose derivative the user supplies: its value at each row, NaN where it is missing."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -63,6 +65,7 @@ class Series:
             values=self.values[keep],
             input_values=self.input_values[keep],
             weights=self.weights[keep],
+            rates={state: column[keep] for state, column in self.rates.items()},
             edges=np.concatenate([[0], np.cumsum(counts[counts > 0])]),
             runs=tuple(run for run, count in zip(self.runs, counts, strict=True) if count),
         )

@@ -1,8 +1,8 @@
 """Settings for maps, fits to a derivative, and the residuals stage."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from empdyn.spec.section import Section
 
@@ -42,6 +42,8 @@ class ResidualSettings(Section):
 class RegressionSettings(Section):
     against: Literal["observations", "derivative"] = "observations"
     """What a law is fitted to. `derivative` is the classical route: regression on the derivative (see `derivative`)."""
+    derivative_columns: dict[str, str] = {}
+    """The column that holds a state's derivative, such as `{x: dx_dt}`. It implies `against: derivative`."""
     max_lag: int | None = Field(None, ge=0, le=100)
     """The most earlier rows that a map may use. By default the evidence decides, up to 12."""
     noise: NoiseSettings = Field(default_factory=NoiseSettings)
@@ -50,3 +52,9 @@ class RegressionSettings(Section):
     """Iterative generalized least squares."""
     residuals: ResidualSettings = Field(default_factory=ResidualSettings)
     """The tests of the residuals."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _against_given_derivative(cls, settings: Any) -> Any:
+        given = isinstance(settings, dict) and settings.get("derivative_columns")
+        return {**settings, "against": "derivative"} if given else settings
