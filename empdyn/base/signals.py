@@ -42,6 +42,23 @@ def interpolate(times: Floats, columns: Floats) -> Signals:
 NO_SIGNALS = Signals(np.zeros(0), np.zeros((0, 0, 4)))
 
 
+def on_knots(signals: Signals, knots: Floats, held: bool = False) -> Floats:
+    """The cubics of the same functions about other knots. If `held`, each keeps its value until the next knot."""
+    # Knots that were computed may fall a rounding error short of the row that they mean.
+    slack = 1e-6 * np.diff(knots).min() if held and len(knots) > 1 else 0.0
+    piece = np.searchsorted(signals.knots, knots + slack, side="right") - 1
+    c0, c1, c2, c3 = np.moveaxis(signals.cubics[np.maximum(piece, 0)], 2, 0)
+    u = np.maximum(knots - signals.knots[np.maximum(piece, 0)], 0.0)[:, None]
+    cubics = np.stack([c0 + u * (c1 + u * (c2 + u * c3)), c1 + u * (2 * c2 + 3 * u * c3), c2 + 3 * u * c3, c3], axis=2)
+    cubics[held | (piece < 0), :, 1:] = 0.0
+    return cubics
+
+
+def values_at(signals: Signals, times: Floats) -> Floats:
+    """The signals as [time, column]."""
+    return on_knots(signals, times)[:, :, 0] if len(signals.knots) else np.zeros((len(times), 0))
+
+
 @inner_kernel
 def locate(knots: Floats, time: float) -> int:
     """The last knot at or before `time`, or -1."""
