@@ -11,7 +11,9 @@ FigureFormat = Literal["svg", "pdf", "png"]
 
 class ReportSettings(Section):
     title: str | None = None
-    """The report's title. By default it names the states."""
+    """The report's title. By default it names the data file."""
+    subtitle: str | None = None
+    """A line under the title."""
     authors: Names = []
     """The authors' names."""
     abstract: str | None = None

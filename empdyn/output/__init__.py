@@ -1,0 +1,1 @@
+"""All that a reader sees: equations, tables, figures and prose, made from finished results."""

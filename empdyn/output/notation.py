@@ -1,0 +1,131 @@
+"""What each column and constant is called: its symbol in mathematics, its label and its unit."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from empdyn.base.model import Model
+from empdyn.base.series import Series
+from empdyn.output.text import GREEK, SUBSCRIPTS, escape, one_line
+from empdyn.spec.analysis import Analysis
+
+_LETTERS = {name: letter for letter, name in GREEK.items()}
+_LATIN = "A-Za-zÀ-ÖØ-öø-ž"
+_WORD = re.compile(rf"[{_LATIN}][{_LATIN}0-9_]{{0,13}}")
+_INDEXED = re.compile(rf"({'|'.join(_LETTERS)}|[A-Za-z{''.join(GREEK)}])(?:_?([0-9]{{1,4}})|_([A-Za-z0-9]{{1,8}}))?")
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A name inside mathematics, and the nearest plain text."""
+
+    latex: str
+    text: str
+    word: bool = False
+    """Whether it has several letters, and so needs a dot between it and the next factor."""
+
+    @property
+    def markdown(self) -> str:
+        return f"${self.latex}$"
+
+
+def _natural(name: str) -> Symbol | None:
+    """The symbol that a name suggests. Only letters, digits and underscores ever get into mathematics."""
+    if match := _INDEXED.fullmatch(name):
+        letter, digits, tag = _LETTERS.get(match[1], match[1]), match[2], match[3]
+        head = rf"\{GREEK[letter]}" if letter in GREEK else letter
+        if digits:
+            return Symbol(f"{head}_{{{digits}}}", letter + digits.translate(SUBSCRIPTS))
+        if tag:
+            index = "\\" + tag if tag in _LETTERS else tag if len(tag) == 1 else rf"\mathrm{{{tag}}}"
+            return Symbol(f"{head}_{{{index}}}", f"{letter}_{tag}")
+        return Symbol(head, letter)
+    if _WORD.fullmatch(name):
+        command = "mathrm" if name.isascii() and name.isalnum() else "text"
+        return Symbol("\\" + command + "{" + name.replace("_", r"\_") + "}", name, word=True)
+    return None
+
+
+class Notation:
+    """The names of one analysis. A name that cannot stand in mathematics gets a short symbol and a legend."""
+
+    def __init__(
+        self,
+        states: Iterable[str],
+        inputs: Iterable[str] = (),
+        time: str = "t",
+        analysis: Analysis | None = None,
+        series: Series | None = None,
+    ) -> None:
+        settings = analysis or Analysis()
+        self.states, self.inputs, self.time, self.series = tuple(states), tuple(inputs), time, series
+        self._labels, self._wished, self._units = settings.labels, dict(settings.symbols), dict(settings.units)
+        if series is not None and series.time_unit:
+            self._units[time] = series.time_unit
+        self._symbols: dict[str, Symbol] = {}
+        columns = dict.fromkeys(self.states, "x") | dict.fromkeys(self.inputs, "u")
+        if "t" not in {self._wished.get(name, name) for name in columns} and len(time) > 1:
+            self._wished.setdefault(time, "t")
+        # Names that can stand as they are go first, so that a generated symbol never takes one of theirs.
+        for name, stem in sorted((columns | {time: "t"}).items(), key=lambda item: not self._wanted(item[0])):
+            self.symbol(name, stem)
+
+    @classmethod
+    def of(cls, series: Series, analysis: Analysis) -> "Notation":
+        states = dict.fromkeys([*series.states, *analysis.equations])
+        return cls(states, series.inputs, series.time, analysis, series)
+
+    @classmethod
+    def of_model(cls, model: Model) -> "Notation":
+        return cls(model.states, model.inputs, model.time)
+
+    def _wanted(self, name: str) -> Symbol | None:
+        return _natural(self._wished.get(name, name))
+
+    def is_free(self, name: str) -> bool:
+        """Whether nothing yet has the symbol that `name` suggests."""
+        return _natural(name) not in self._symbols.values()
+
+    def symbol(self, name: str, stem: str = "p") -> Symbol:
+        """The symbol of a column, a velocity or a constant. No two names share one."""
+        if name in self._symbols:
+            return self._symbols[name]
+        if name.endswith("'") and name[:-1] in self.states:
+            base = self.symbol(name[:-1])
+            dotted = re.sub(r"^\\?[A-Za-z]+", r"\\dot{\g<0>}", base.latex)
+            return Symbol(f"{{{base.latex}'}}" if base.word else dotted, base.text + "′", base.word)
+        chosen = self._wanted(name)
+        if chosen is None or chosen in self._symbols.values():
+            chosen = _natural(next(f"{stem}{n}" for n in count(1) if self.is_free(f"{stem}{n}")))
+        assert chosen is not None
+        return self._symbols.setdefault(name, chosen)
+
+    def is_renamed(self, name: str) -> bool:
+        """Whether a reader needs a legend to know what the name's symbol stands for."""
+        return self.symbol(name) != _natural(name)
+
+    def label(self, name: str) -> str:
+        """The plain text by which prose, tables and figures call a column."""
+        if name in self._labels:
+            return one_line(self._labels[name])
+        if name.endswith("'") and name[:-1] in self.states and name not in self.states:
+            return self.label(name[:-1]) + "′"
+        return _LETTERS.get(name, one_line(name))
+
+    def name(self, name: str) -> str:
+        """The label, as Markdown."""
+        return escape(self.label(name))
+
+    def unit(self, name: str) -> str | None:
+        return one_line(self._units[name]) if name in self._units else None
+
+    def titled(self, name: str) -> str:
+        """The label with its unit, as on an axis."""
+        unit = self.unit(name)
+        return self.label(name) + (f" ({unit})" if unit and unit.casefold() != self.label(name).casefold() else "")
+
+    @property
+    def time_unit(self) -> str:
+        """The unit of time, to follow `per`."""
+        return self.unit(self.time) or f"unit of {self.label(self.time)}"

@@ -1,0 +1,1 @@
+"""Figures, in one theme. They draw results and compute nothing."""
