@@ -1,0 +1,194 @@
+"""Which column is time, and its cells as numbers in a stated unit."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.arrays import Bools, Floats
+from empdyn.errors import DataError, SettingError, suggest
+from empdyn.preprocess.cells import is_numeric
+from empdyn.preprocess.dates import holds_dates, holds_durations, to_dates, to_durations
+from empdyn.preprocess.selection import numbers_of
+from empdyn.spec.data import DataSettings
+
+_YEAR = 365.25 * 86400
+SECONDS = {
+    **{"microsecond": 1e-6, "millisecond": 1e-3, "second": 1.0, "minute": 60.0, "hour": 3600.0, "day": 86400.0},
+    **{"week": 7 * 86400.0, "month": _YEAR / 12, "quarter": _YEAR / 4, "year": _YEAR},
+}
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_SHORT = {
+    **{"us": "microsecond", "ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour"},
+    **{"hr": "hour", "d": "day", "wk": "week", "yr": "year"},
+}
+_CLEAR = {"t", "time", "times", "timestamp", "date", "datetime"}
+_POSSIBLE = {
+    *("step", "timestep", "period", "generation", "gen", "iteration", "epoch", "elapsed", "age", "doy", "frame"),
+    *("zeit", "temps", "tiempo", "tempo", "tijd", "datum", "fecha", "jahr", "année", "año", "tag", "jour", "día"),
+}
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The time of each row of a table; NaN where it has none."""
+
+    times: Floats
+    unit: str | None
+    dates: pd.Series | None = None
+    remark: str = ""
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def unit_named(word: str) -> str | None:
+    word = word.strip("()[] ").casefold()
+    return next((_SHORT.get(each, each) for each in (word, word.removesuffix("s")) if each in SECONDS | _SHORT), None)
+
+
+def _likeness(column: pd.Series) -> int:
+    """2 for a column that is plainly a time, 1 for one that is a time if no other is, and otherwise 0."""
+    name = str(column.name)
+    if not is_numeric(column):
+        named = name.casefold() in _CLEAR
+        return 2 * ((named or holds_dates(column) or holds_durations(column)) and column.nunique() > 1)
+    words = _words(name)
+    if not words or (len(column) > 1 and not column.max() > column.min()):
+        return 0
+    units_follow = all(word == "in" or unit_named(word) for word in words[1:])
+    # T is more often a temperature, and s, h or d a state.
+    if (words[0] in _CLEAR and name[:2].strip() != "T" or words[0].removesuffix("s") in SECONDS) and units_follow:
+        return 2
+    if {words[0], words[-1]} & (_CLEAR | _POSSIBLE | SECONDS.keys()) or (len(name) > 1 and unit_named(name)):
+        steps = np.diff(column.dropna().to_numpy(float))
+        rising = np.mean(steps > 0) > 0.8 if len(steps) else False
+        # A state may rise or fall throughout too, but not by a few recurring steps.
+        return int(
+            (rising and name != "T") or 3 * len(np.unique(np.round(steps / np.ptp(column.dropna()), 5))) <= len(steps)
+        )
+    return 0
+
+
+def time_columns(table: pd.DataFrame, among: list[str]) -> list[str]:
+    """The columns that are most like a time."""
+    likeness = {name: _likeness(table[name]) for name in among}
+    return [name for name in among if likeness[name] == max(1, *likeness.values())]
+
+
+def make_one_time(table: pd.DataFrame, columns: list[str]) -> bool:
+    """Whether the columns are parts of one time: a date and a time of day, or a year, a month and so on."""
+    if len(columns) == 2 and any(
+        holds_dates(table[a]) and holds_durations(table[b]) for a, b in (columns, columns[::-1])
+    ):
+        return True
+    units = {unit_named(name): table[name] for name in columns if is_numeric(table[name])}
+    order = ["year", "month", "day", "hour", "minute", "second"]
+    if (
+        len(units) != len(columns)
+        or len(units) < 2
+        or set(units) not in ({"year", "quarter"}, set(order[: len(units)]))
+    ):
+        return False
+    return bool(units["month"].max() <= 12 if "month" in units else units["quarter"].max() <= 4)
+
+
+def _assembled(table: pd.DataFrame, parts: tuple[str, ...], day_first: bool | None) -> pd.Series:
+    if dated := [name for name in parts if holds_dates(table[name])]:
+        (other,) = set(parts) - set(dated)
+        return to_dates(table[dated[0]], day_first) + to_durations(table[other])
+    fields = {unit_named(name): table[name] for name in parts}
+    if "quarter" in fields:
+        fields["month"] = 3 * fields.pop("quarter") - 2
+    return pd.to_datetime(pd.DataFrame({"day": 1} | fields), errors="coerce")
+
+
+def _packed_dates(column: pd.Series) -> pd.Series | None:
+    """Dates written as 20240131 or 202401, which are not evenly spaced as numbers."""
+    numbers = column.dropna()
+    for form, scale in (("%Y%m%d", 10_000), ("%Y%m", 100)):
+        if len(numbers) and numbers.between(1700 * scale, 2200 * scale).all() and (numbers % 1 == 0).all():
+            dates = pd.to_datetime(numbers.astype(int).astype(str), format=form, errors="coerce")
+            return dates.reindex(column.index) if dates.notna().all() else None
+    return None
+
+
+def clock_of(table: pd.DataFrame, parts: tuple[str, ...], settings: DataSettings) -> Clock:
+    """The times in the column, or columns, of `parts`."""
+    column = table[parts[0]]
+    if len(parts) > 1:
+        return _from_dates(_assembled(table, parts, settings.day_first), settings.time_unit)
+    if holds_dates(column):
+        return _from_dates(to_dates(column, settings.day_first), settings.time_unit)
+    if holds_durations(column):
+        return _from_durations(column, settings.time_unit)
+    times = numbers_of(column)
+    if (dates := _packed_dates(column)) is not None:
+        return _from_dates(dates, settings.time_unit)
+    words = _words(parts[0])
+    units = [table.attrs.get("units", {}).get(parts[0], ""), *words[:0:-1], *(word for word in words if len(word) > 1)]
+    unit = next(filter(None, map(unit_named, units)), None)
+    if words == ["date"] and column.dropna().between(15_000, 75_000).all():
+        unit = "day"  # A spreadsheet's serial numbers.
+    return Clock(times, settings.time_unit or unit)
+
+
+def _unit_for(seconds: Floats, wanted: str | None) -> str:
+    if wanted is not None:
+        if (unit := unit_named(wanted)) is None:
+            raise SettingError(f'Dates cannot be counted in the `time_unit` "{wanted}".{suggest(wanted, SECONDS)}')
+        return unit
+    steps = np.diff(np.unique(seconds[np.isfinite(seconds)]))
+    step = np.median(steps) if len(steps) else 0.0
+    return next((unit for unit in ("year", "day", "hour", "minute") if step >= 0.95 * SECONDS[unit]), "second")
+
+
+def _from_durations(column: pd.Series, wanted: str | None) -> Clock:
+    seconds = to_durations(column).dt.total_seconds().to_numpy()
+    remark = ""
+    if column.dtype.kind != "m":
+        if np.nanmax(seconds) < 86400 and (np.diff(unwrapped := np.unwrap(seconds, period=86400)) > 0).all():
+            seconds = unwrapped
+        if re.fullmatch(r"\d+:\d\d", cell := column.dropna().iloc[0]):
+            remark = f' "{cell}" was read as hours and minutes.'
+    unit = _unit_for(seconds, wanted)
+    return Clock(seconds / SECONDS[unit], unit, remark=remark)
+
+
+def _from_dates(dates: pd.Series, wanted: str | None) -> Clock:
+    seconds = (dates - dates.min()).dt.total_seconds().to_numpy()
+    unit, known = _unit_for(seconds, wanted), dates.dropna()
+    months = (12 * dates.dt.year + dates.dt.month).to_numpy(float, na_value=np.nan)
+    steps = np.diff(np.unique(months[np.isfinite(months)])).astype(int)
+    # Months differ in length, but a monthly record is meant to be even. Month ends may fall on working days.
+    if len(steps) and len(steps) + 1 == known.nunique() and known.dt.day.max() - known.dt.day.min() <= 6:
+        common = np.gcd.reduce(steps)
+        unit = unit if wanted else "year" if common % 12 == 0 else "quarter" if common % 3 == 0 else "month"
+        if unit in _MONTHS:
+            return Clock((months - np.nanmin(months)) / _MONTHS[unit], unit, dates)
+    return Clock(seconds / SECONDS[unit], unit, dates)
+
+
+def within(clock: Clock, settings: DataSettings) -> Bools:
+    """The rows inside `time_range`. A year, quarter or month stands for the whole of it."""
+    keep = np.ones(len(clock.times), bool)
+    for bound, is_last in zip(settings.time_range or (), (False, True), strict=False):
+        if bound is None:
+            continue
+        try:
+            if clock.dates is None:
+                values, edge = clock.times, float(bound)
+                edge += (1e-12 if is_last else -1e-12) * abs(edge)
+            else:
+                period = pd.Period(bound if isinstance(bound, str) else f"{bound:g}")
+                values, edge = clock.dates, period.end_time if is_last else period.start_time
+        except ValueError:
+            form = "numbers" if clock.dates is None else "dates, such as 2024-01-31"
+            raise SettingError(f'`time_range` cannot hold "{bound}": these times are {form}.') from None
+        keep &= ~np.asarray(values > edge if is_last else values < edge)
+    if settings.time_range and not keep.any():
+        shown = pd.Series(clock.times) if clock.dates is None else clock.dates
+        raise DataError(f"No row lies within `time_range`: the times run from {shown.min()} to {shown.max()}.")
+    return keep
