@@ -57,6 +57,10 @@ class Result:
     """For each run, the estimate of the variables at its last row."""
     final_covariance: Mapping[str, Floats] = field(default_factory=dict)
     """For each run, the joint covariance of the rows of `parameters` and then `final_state`, where it is known."""
+    first_covariance: Mapping[str, Floats] = field(default_factory=dict)
+    """The same for the first row of `fitted` in each run of an ODE."""
+    runner_up: Model | None = None
+    """The best law of another form that was judged, however far behind."""
 
     @property
     def observations(self) -> int:
