@@ -1,0 +1,1 @@
+"""Benchmarks on systems whose laws are known, and the website that shows them."""

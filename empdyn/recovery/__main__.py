@@ -1,0 +1,4 @@
+from empdyn.recovery.commands import recovery
+
+if __name__ == "__main__":
+    recovery()
