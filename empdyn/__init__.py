@@ -14,6 +14,10 @@ _HOMES = {
     "discover": "api",
     "fit": "api",
     "load": "base.storage",
+    "save": "base.storage",
+    "run": "pipeline.run",
+    "run_batch": "pipeline.batch",
+    "verify": "pipeline.verification",
     "read": "preprocess.reading",
     "differentiate": "preprocess.derivatives",
 }

@@ -15,7 +15,9 @@ _PREFIX = "empdyn"
 
 
 def cores() -> int:
-    """The cores that this process may use."""
+    """The cores that this process may use. `EMPDYN_THREADS` gives each process of a batch its share."""
+    if (share := os.environ.get("EMPDYN_THREADS", "")).isdigit() and int(share):
+        return int(share)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

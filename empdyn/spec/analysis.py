@@ -10,12 +10,15 @@ from empdyn.spec.data import DataSettings
 from empdyn.spec.law import LawSettings
 from empdyn.spec.regression import RegressionSettings
 from empdyn.spec.report import ReportSettings
+from empdyn.spec.running import RunSettings
 from empdyn.spec.section import Section
 from empdyn.spec.stochastic import StochasticSettings
 from empdyn.spec.validation import ValidationSettings
 
 
-class Analysis(ReportSettings, ValidationSettings, RegressionSettings, StochasticSettings, LawSettings, DataSettings):
+class Analysis(
+    RunSettings, ReportSettings, ValidationSettings, RegressionSettings, StochasticSettings, LawSettings, DataSettings
+):
     """Every setting of an analysis."""
 
     format_version: Literal[1] = 1

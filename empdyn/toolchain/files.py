@@ -1,7 +1,12 @@
-"""Where empdyn's own files are, and writing that a crash cannot leave half done."""
+"""Where empdyn's own files are, fingerprints of content, and writing that a crash cannot leave half done."""
 
+import hashlib
+import json
 import os
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -29,3 +34,32 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def json_text(document: Mapping[str, Any]) -> str:
+    """Strict JSON with a line for each top-level key, so that the file's head can be read by eye."""
+    lines = (f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def digest(*parts: Any) -> str:
+    """A fingerprint of JSON values."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(folder: Path) -> dict[str, Path]:
+    """Every file in and below a folder, by its path from there."""
+    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+@cache
+def code_digest() -> str:
+    """A fingerprint of empdyn's source."""
+    sources = [path for path in sorted(PACKAGE.rglob("*.py")) if "_shipped" not in path.relative_to(PACKAGE).parts]
+    return digest([file_digest(path) for path in (*sources, *sorted(shipped("julia").glob("*.jl")))])

@@ -1,0 +1,120 @@
+"""papermill on one kernel, which every stage of a run shares: a new one would import every library again."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
+
+from empdyn import errors
+from empdyn.errors import EmpdynError, SettingError
+from empdyn.toolchain.conda import ToolError
+from empdyn.toolchain.files import PACKAGE
+
+KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
+_USER_ERRORS = {*(name for name in vars(errors) if name.endswith("Error")), ToolError.__name__}
+
+
+class StageError(EmpdynError):
+    """A stage's notebook has failed."""
+
+
+class _Manager(AsyncKernelManager):
+    """Starts this Python, whatever the user's `python3` kernel is, and remembers the clients that papermill leaves."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.clients: list[Any] = []
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        options = ["--HistoryManager.enabled=False", "--IPKernelApp.capture_fd_output=False"]
+        return KernelSpec(argv=[sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}", *options])
+
+    def client(self, **options: Any) -> Any:
+        self.clients.append(super().client(**options))
+        return self.clients[-1]
+
+
+class Kernel:
+    """A running kernel. `close` ends it."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        # A socket's path may have about a hundred characters, which a long TMPDIR would pass.
+        short = None if len(tempfile.gettempdir()) < 60 or os.name == "nt" else "/tmp"
+        self._scratch = tempfile.TemporaryDirectory(prefix="empdyn-", dir=short, ignore_cleanup_errors=True)
+        scratch = self._scratch.name
+        sockets = {} if os.name == "nt" else {"transport": "ipc", "ip": f"{scratch}/k"}
+        self._manager = _Manager(connection_file=f"{scratch}/kernel.json", **sockets)
+        # The user's IPython start-up files stay out of the results, and the kernel finds this same empdyn.
+        environment = os.environ | {"IPYTHONDIR": scratch, "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
+        self._start = f"import sys\nsys.path.append({str(PACKAGE.parent)!r})\n"
+        run_sync(self._manager.start_kernel)(
+            env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL if quiet else None
+        )
+
+    def execute(self, template: Path, output: Path) -> None:
+        """Run a template in the folder of `output`, and write the executed notebook there, also if it fails."""
+        import papermill
+        from nbclient.exceptions import DeadKernelError
+
+        notebook = _read_template(template)
+        enter = f"from empdyn.pipeline.inside import enter\nenter({str(output.parent)!r}, get_ipython())"
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(self._start + enter, metadata={"tags": ["empdyn-enter"]}))
+        has_parameters = any("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells)
+        executed = notebook
+
+        def remember(notebook: Any) -> None:
+            nonlocal executed
+            executed = notebook
+
+        try:
+            papermill.execute_notebook(
+                notebook,
+                None,
+                # From the stage's working directory and from notebooks/ alike, this leads to the report's folder.
+                parameters={"folder": ".."} if has_parameters else None,
+                km=self._manager,
+                progress_bar=False,
+                start_timeout=300,
+                on_notebook_start=remember,
+            )
+        except papermill.PapermillExecutionError as error:
+            raise StageError(_explained(error, template)) from None
+        except DeadKernelError:
+            raise StageError("Its Python process died. The usual cause is a lack of memory.") from None
+        finally:
+            while self._manager.clients:
+                self._manager.clients.pop().stop_channels()
+            executed.cells = [cell for cell in executed.cells if "empdyn-enter" not in cell.metadata.get("tags", ())]
+            executed.metadata.pop("papermill", None)
+            output.write_text(nbformat.v4.writes(executed), "utf-8")
+
+    def close(self) -> None:
+        # Everything has been saved, and a kernel inside compiled code would not heed a request to stop.
+        run_sync(self._manager.shutdown_kernel)(now=True)
+        self._scratch.cleanup()
+
+
+def _read_template(path: Path) -> Any:
+    import jupytext
+
+    try:
+        notebook = jupytext.read(path, fmt="py:percent" if path.suffix == ".py" else None)
+    except Exception as error:  # jupytext's and nbformat's errors share no base
+        raise SettingError(f"Cannot read the template {path}: {error}. Give a .ipynb or a percent .py file.") from None
+    notebook = nbformat.v4.upgrade(notebook)
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNELSPEC})
+    return notebook
+
+
+def _explained(error: Any, template: Path) -> str:
+    if error.ename in _USER_ERRORS:
+        return str(error.evalue)
+    return f"{template.name} raised {error.ename}: {str(error.evalue)[:500].rstrip('.')}."
