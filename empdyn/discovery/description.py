@@ -49,6 +49,7 @@ def _atom_length(atom: Node) -> float:
     return length
 
 
+@lru_cache(maxsize=50_000)
 def term_length(term: Term, own: Node | None, choices: int) -> float:
     """The length of one term in the equation of the state `own`, among `choices` variables. Constants are apart."""
     degree = sum(exponent for _, exponent in term.powers)

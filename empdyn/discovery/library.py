@@ -54,6 +54,11 @@ class Library:
     def __len__(self) -> int:
         return len(self._pairs)
 
+    @property
+    def rich(self) -> list[bool]:
+        """Whether each term has an atom."""
+        return (self._indices[:, 1] > 0).tolist()
+
     def term(self, index: int) -> Term:
         if index not in self._terms:
             self._terms[index] = term_of(*(self._listed[part] for part in self._indices[index]))

@@ -1,21 +1,26 @@
 """Proposals for one equation at a time, from the term library. Every kind of law is searched for through these."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from heapq import heappop, heappush
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from empdyn.base.arrays import Floats, floats
+from empdyn.base.arrays import Floats, Ints, floats
 from empdyn.base.expression import ONE, Node, variable
 from empdyn.discovery.description import constant_count, law_length, term_length
 from empdyn.discovery.library import Library, build_library, evaluate
 from empdyn.discovery.problem import Problem, refine
 from empdyn.discovery.rules import rules_for
-from empdyn.discovery.subsets import best_subsets
+from empdyn.discovery.subsets import TIERS, best_subsets
 from empdyn.discovery.terms import Equation, Term, equation_from, term_of
 from empdyn.spec.law import SearchSettings
+
+_PLAIN_SEEDS = 250
 
 
 class Proposal(NamedTuple):
@@ -27,6 +32,21 @@ class Proposal(NamedTuple):
 
 def _key(shape: str) -> int:
     return (crc32(shape.encode()) << 24) ^ crc32(shape[::-1].encode())
+
+
+@lru_cache(maxsize=64)
+def _shortest_subsets(lengths: tuple[float, ...], largest: int) -> Ints:
+    """The subsets of least total length, padded with -1. A rich term is tried beside each, however badly it fits."""
+    order = sorted(range(len(lengths)), key=lengths.__getitem__)
+    found: list[list[int]] = []
+    waiting: list[tuple[float, tuple[int, ...]]] = [(0.0, (0,))] if order and largest else []
+    while waiting and len(found) < _PLAIN_SEEDS:
+        ranks = heappop(waiting)[1]
+        found.append([order[rank] for rank in ranks] + [-1] * (largest - len(ranks)))
+        for following in ((*ranks[:-1], ranks[-1] + 1), (*ranks, ranks[-1] + 1)):
+            if following[-1] < len(order) and len(following) <= largest:
+                heappush(waiting, (sum(lengths[order[rank]] for rank in following), following))
+    return np.array(found, np.int64).reshape(len(found), largest)
 
 
 class Proposer:
@@ -83,9 +103,10 @@ class Proposer:
         extra: Iterable[Term] = (),
         familiar: Collection[Term] = (),
         keep: int = 12,
-        width: int = 16,
+        each: int = 1,
+        width: int = 12,
     ) -> list[Proposal]:
-        """The `keep` best equations, and the best of each size, in order of score.
+        """The `keep` best equations, and `each` best of every smaller size, plain or not, in order of score.
 
         Without `wide` they are polynomials, apart from `extra` terms and those of the `seeds`, from which the search
         also starts. `familiar` terms stand elsewhere in the law, and are cheap. Inner constants are left on their
@@ -121,14 +142,20 @@ class Proposer:
 
         largest = max(min(rules.max_terms - len(given), int(problem.observations) // 3), 0)
         position = {term: int(np.searchsorted(usable, i)) for i, term in enumerate(added, len(library)) if i in usable}
-        starts = np.full((len(seeds) + 1, largest), -1)
-        for row, seed in enumerate(seeds, 1):
+        rich = np.array([*library.rich, *(bool(term.atoms) for term in added)], np.int64)[usable]
+        origins: list[list[int]] = [[]]
+        for seed in seeds:
             members = [position[term] for term in seed.terms if term in position][:largest]
-            starts[row, : len(members)] = members
+            origins += [members, *(members[:i] + members[i + 1 :] for i in range(len(members)))]
+        starts = np.array([origin + [-1] * (largest - len(origin)) for origin in origins], np.int64)
+        if rich.any():
+            plain = np.flatnonzero((rich == 0) & (usable < len(library)))
+            shortest = _shortest_subsets(tuple(np.round(lengths[usable[plain]]).tolist()), largest)
+            starts = np.vstack([starts, np.append(plain, -1)[shortest]])
         gram, moments, squares = floats(unit.T @ unit), floats(aim @ unit), float(aim @ aim)
-        floor = problem.rest + 1e-14 * squares + 1e-300
+        floor, count = problem.rest + 1e-14 * squares + 1e-300, float(problem.observations)
         scores, sets = best_subsets(
-            gram, moments, squares, floor, float(problem.observations), lengths[usable], forms[usable], starts, width, 3
+            gram, moments, squares, floor, count, lengths[usable], forms[usable], rich, starts, width, 3
         )
 
         def equation(members: Floats) -> Equation:
@@ -143,17 +170,16 @@ class Proposer:
             return equation_from(pairs)
 
         proposals: list[Proposal] = []
-        sizes: set[int] = set()
-        for size, slot in zip(
-            *np.unravel_index(np.argsort(scores, axis=None, kind="stable"), scores.shape), strict=True
-        ):
-            if scores[size, slot] == np.inf:
-                break
-            if len(proposals) >= keep and (size in sizes or size > max(sizes)):
+        taken: Counter[int] = Counter()
+        ranked = np.argsort(scores, axis=None, kind="stable")[: np.isfinite(scores).sum()]
+        longest = 0
+        for group, slot in (divmod(place, width) for place in ranked.tolist()):
+            size, tier = divmod(group, TIERS)
+            if len(proposals) >= keep and (size > longest or taken[group] >= (each if tier == 1 else 1 + each // 3)):
                 continue
-            if rules.admits(candidate := equation(sets[size, slot, :size])):
-                proposals.append(Proposal(float(scores[size, slot]), candidate))
-                sizes.add(size)
+            if rules.admits(candidate := equation(sets[group, slot, :size])):
+                proposals.append(Proposal(float(scores[group, slot]), candidate))
+                taken[group], longest = taken[group] + 1, max(longest, size)
         return proposals
 
     def refined(self, state: str, problem: Problem, equation: Equation) -> Proposal:

@@ -7,7 +7,8 @@ import numpy as np
 from empdyn.base.arrays import Floats, Ints, inner_kernel, kernel
 
 _COLLINEAR = 1e-11
-_CHILDREN = 6
+_CHILDREN = 4
+TIERS = 3
 
 
 @inner_kernel
@@ -39,19 +40,33 @@ def _project(gram: Floats, moments: Floats, members: Ints, size: int, basis: Flo
 
 
 @inner_kernel
-def _offer(scores: Floats, keys: Ints, sets: Ints, done: Ints, score: float, key: int, members: Ints) -> None:
-    """Keep a subset among the best of its size. Of subsets with the same forms, only the best is kept."""
+def _contested(scores: Floats, keys: Ints, key: int) -> int:
+    """The place for which a newcomer competes: that of its own form, or else the worst."""
     worst = 0
     for slot in range(scores.shape[0]):
         if keys[slot] == key:
-            worst = slot
-            break
+            return slot
         if scores[slot] > scores[worst]:
             worst = slot
+    return worst
+
+
+@inner_kernel
+def _offer(scores: Floats, keys: Ints, sets: Ints, done: Ints, score: float, key: int, members: Ints) -> None:
+    """Keep a subset among the best of its class. Of subsets with the same forms, only the best is kept."""
+    worst = _contested(scores, keys, key)
     if score < scores[worst] - 1e-6:
         scores[worst], keys[worst], done[worst] = score, key, 0
         for i in range(members.shape[0]):
             sets[worst, i] = members[i]
+
+
+@inner_kernel
+def _least(values: Floats) -> float:
+    least = np.inf
+    for value in values:
+        least = min(least, value)
+    return least
 
 
 @kernel
@@ -63,24 +78,29 @@ def best_subsets(
     observations: float,
     lengths: Floats,
     forms: Ints,
+    rich: Ints,
     seeds: Ints,
     width: int,
     sweeps: int,
 ) -> tuple[Floats, Ints]:
-    """Minimize observations·log(residual sum of squares + floor) + the members' lengths, for each size.
+    """Minimize observations·log(residual sum of squares + floor) + the members' lengths, in each class of subsets.
+
+    A class is a size and a tier: no `rich` member, one, or more. Rich columns are so many that they would otherwise
+    crowd out every plain subset, and with it the way to the plain laws.
 
     The columns have unit norm. `forms` holds a random key for each, equal where only inner constants differ; a subset
     holds each form once. `seeds` are subsets to start from, padded with -1, and their width is the largest size.
-    Each sweep extends the best subsets of each size by a column, and also by dropping one first.
-    Returns scores as [size, rank] and members as [size, rank, member], not sorted.
+    Each sweep extends the best subsets of each size by a column, and later sweeps also by dropping one first.
+    Returns scores as [size * TIERS + tier, rank] and members as [class, rank, member], not sorted.
     """
     count, largest = moments.shape[0], seeds.shape[1]
-    scores = np.full((largest + 1, width), np.inf)
-    keys, done = np.full((largest + 1, width), -1), np.zeros((largest + 1, width), np.int64)
-    sets = np.zeros((largest + 1, width, largest), np.int64)
+    classes = (largest + 1) * TIERS
+    scores, keys = np.full((classes, width), np.inf), np.full((classes, width), -1)
+    sets, done = np.zeros((classes, width, largest), np.int64), np.zeros((classes, width), np.int64)
     basis, left, members = np.empty((largest, count)), np.empty((2, count)), np.zeros(largest, np.int64)
     discounts, merits = np.exp(lengths / observations), np.empty(count)
-    queue = np.zeros((max(width * (largest + 1), seeds.shape[0]), largest), np.int64)
+    best, kinds, children = np.empty((2, width)), np.zeros((2, width), np.int64), np.zeros((2, width), np.int64)
+    queue = np.zeros((max(width * classes, seeds.shape[0]), largest), np.int64)
     sizes = np.zeros(queue.shape[0], np.int64)
     visited = {np.int64(-1)}
     queued = seeds.shape[0]
@@ -90,44 +110,52 @@ def best_subsets(
             sizes[row] += seeds[row, i] >= 0
     for turn in range(sweeps * (largest + 1) + 1):
         for row in range(queued):
-            size, key, length, identity = sizes[row], 0, 0.0, 0
+            size, key, length, identity, tier = sizes[row], 0, 0.0, 0, 0
             for i in range(size):
-                members[i] = queue[row, i]
-                key, length = key + forms[members[i]], length + lengths[members[i]]
-                identity += (forms[members[i]] >> 16) * (members[i] + 1) ** 2
+                member = members[i] = queue[row, i]
+                key, length, tier = key + forms[member], length + lengths[member], tier + rich[member]
+                identity += (forms[member] >> 16) * (member + 1) ** 2
             if identity in visited:
                 continue
             visited.add(identity)
             rest = unexplained - _project(gram, moments, members, size, basis, left)
             if math.isnan(rest):
                 continue
-            score = observations * math.log(max(rest, 0.0) + floor) + length
-            _offer(scores[size], keys[size], sets[size], done[size], score, key, members)
+            score, at = observations * math.log(max(rest, 0.0) + floor) + length, size * TIERS + min(tier, TIERS - 1)
+            _offer(scores[at], keys[at], sets[at], done[at], score, key, members)
             if size == largest:
                 continue
             for j in range(count):
                 after = max(rest - left[1, j] * left[1, j] / left[0, j], 0.0) + floor
                 merits[j] = after * discounts[j] if left[0, j] > _COLLINEAR else np.inf
-            for child in range(size + (_CHILDREN if size else width)):
-                chosen = members[child] if child < size else np.argmin(merits)
-                if child >= size and merits[chosen] < np.inf:
-                    members[size], up = chosen, size + 1
-                    score = observations * math.log(merits[chosen]) + length
-                    _offer(scores[up], keys[up], sets[up], done[up], score, key + forms[chosen], members)
-                form = forms[chosen]
+            brood = min(_CHILDREN, width) if size else width
+            for side in range(2):
+                bar, up = np.inf, (size + 1) * TIERS + min(tier + side, TIERS - 1)
+                for child in range(brood):
+                    best[side, child], kinds[side, child] = np.inf, -1
                 for j in range(count):
-                    merits[j] = np.inf if forms[j] == form else merits[j]
+                    if merits[j] < bar and rich[j] == side:
+                        child = _contested(best[side, :brood], kinds[side], forms[j])
+                        for i in range(size):
+                            merits[j] = np.inf if forms[members[i]] == forms[j] else merits[j]
+                        if merits[j] < best[side, child]:
+                            best[side, child], kinds[side, child], children[side, child] = merits[j], forms[j], j
+                            bar = best[side, _contested(best[side, :brood], kinds[side], -2)]
+                for child in range(brood):
+                    members[size], score = children[side, child], observations * math.log(best[side, child]) + length
+                    _offer(scores[up], keys[up], sets[up], done[up], score, key + kinds[side, child], members)
         size, queued = turn % (largest + 1), 0
         # A size is not worth extending once smaller subsets score far better.
-        hopeless = scores[size].min() > scores[: size + 1].min() + 25
-        for slot in range(width):
-            if scores[size, slot] < np.inf and not done[size, slot] and not hopeless:
-                done[size, slot] = 1
-                for dropped in range(-1, size if turn > largest else 0):
-                    sizes[queued] = 0
-                    for i in range(size):
-                        if i != dropped:
-                            queue[queued, sizes[queued]] = sets[size, slot, i]
-                            sizes[queued] += 1
-                    queued += 1
+        smaller = _least(scores[: (size + 1) * TIERS].ravel())
+        for at in range(size * TIERS, (size + 1) * TIERS):
+            for slot in range(width if _least(scores[size * TIERS : (size + 1) * TIERS].ravel()) < smaller + 20 else 0):
+                if scores[at, slot] < np.inf and not done[at, slot]:
+                    done[at, slot] = 1 if turn > largest else 0
+                    for dropped in range(-1, size if turn > largest else 0):
+                        sizes[queued] = 0
+                        for i in range(size):
+                            if i != dropped:
+                                queue[queued, sizes[queued]] = sets[at, slot, i]
+                                sizes[queued] += 1
+                        queued += 1
     return scores, sets
