@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from empdyn.base.compiling import compiled
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -13,17 +14,17 @@ Bools = NDArray[np.bool_]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Fused multiply-add and reordered sums, but infinities and NaN keep their meaning: blow-ups are detected by them.
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc"}}
 
 
 def kernel(function: _Function) -> _Function:
     """Compile once for an installation; the result releases the interpreter lock and divides by zero as NumPy does."""
-    return cast(_Function, njit(**_OPTIONS)(function))
+    return cast(_Function, compiled(function, **_OPTIONS))
 
 
 def inner_kernel(function: _Function) -> _Function:
     """A `kernel` that allocates nothing. It skips reference counting, which would dominate an inner loop."""
-    return cast(_Function, njit(**_OPTIONS, _nrt=False)(function))
+    return cast(_Function, compiled(function, **_OPTIONS, _nrt=False))
 
 
 def floats(values: Any) -> Floats:
