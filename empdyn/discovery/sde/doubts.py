@@ -1,0 +1,133 @@
+"""What a reader should know about a fitted SDE."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from empdyn.base.arrays import Floats
+from empdyn.base.findings import Finding
+from empdyn.base.result import Result
+from empdyn.discovery.sde.likelihood import correlation_name
+from empdyn.discovery.sde.optimum import Fit
+from empdyn.discovery.sde.working import broad_cells
+
+CLEAR = 3.5
+"""Standard errors beyond which a pattern in the residuals is no chance."""
+_SLIGHT = 0.004
+"""A share of the residuals' variance too small to call a misfit, however long the record."""
+_LAGS = 10
+_COARSE = 0.1
+_FEW_RELAXATIONS = 10
+
+
+def has_memory(residuals: Floats) -> bool:
+    """Whether standardized residuals can be predicted from their own past, by a portmanteau test."""
+    seen = residuals[np.isfinite(residuals)]
+    count, lags = len(seen), min(_LAGS, len(seen) // 5)
+    if lags < 2 or not seen.any():
+        return False
+    share = sum((seen[lag:] @ seen[:-lag] / (seen @ seen)) ** 2 for lag in range(1, lags + 1))
+    # Noise whose size comes in bursts makes sample correlations larger, and is allowed for.
+    chance = sum((seen[lag:] ** 2 @ seen[:-lag] ** 2) / (seen @ seen) ** 2 for lag in range(1, lags + 1))
+    ratio = share / max(chance, 0.5 * lags / count)
+    return bool((ratio ** (1 / 3) - 1) / np.sqrt(2 / (9 * lags)) > CLEAR - 0.5 and share - chance > _SLIGHT)
+
+
+def lacking(fit: Fit, columns: list[int]) -> list[tuple[str, str]]:
+    """The drifts and diffusions whose errors depend on these columns of the model's arguments."""
+    working, found = fit.working, []
+    cells = broad_cells(working.arguments[:, columns])
+    for key in working.scores:
+        pooled = working.pooled(key, columns, cells)
+        if pooled.lack_of_fit > CLEAR and pooled.unexplained > _SLIGHT * pooled.within:
+            found.append(key)
+    return found
+
+
+def rates_of(fit: Fit) -> tuple[float, float]:
+    """The typical slowest and fastest rates of the drift over the data."""
+    model, size = fit.model, len(fit.model.variables)
+    rows = next(fit.record.series.slices())
+    arguments = fit.working.arguments[rows][:: (rows.stop - rows.start) // 500 + 1]
+    slopes = np.nan_to_num(model.program.linearize(arguments, model.values(fit.record.series.runs[0]))[1][:, :, :size])
+    fastest = np.abs(np.linalg.eigvals(slopes)).max(axis=1).mean()
+    return float(np.abs(np.linalg.eigvals(slopes.mean(axis=0))).min()), float(fastest)
+
+
+def _misfits(fit: Fit) -> Iterator[Finding]:
+    record, model = fit.record, fit.model
+    width = len(model.variables)
+    columns = [*range(width), *range(width + 1, width + 1 + len(model.inputs))]
+    faults = [f'the {part} of "{state}" departs from the data' for part, state in lacking(fit, columns)]
+    remembering = [state for state, column in zip(model.states, fit.residuals.T, strict=True) if has_memory(column)]
+    faults += [f'the errors of "{state}" can be predicted from their past' for state in remembering]
+    if len(record.series.runs) == 1 and not faults:
+        faults += [f'the {part} of "{state}" changes with time' for part, state in lacking(fit, [width])]
+    if faults:
+        advice = (
+            "a missing state or input, `order: 2`, or `kind: map` with lags"
+            if remembering
+            else "another form, or a missing input"
+        )
+        yield Finding(
+            "misfit", "warning", f"The SDE does not explain all that the data show: {'; '.join(faults)}. Try {advice}."
+        )
+
+
+def _sampling(fit: Fit) -> Iterator[Finding]:
+    record, (slowest, fastest) = fit.record, rates_of(fit)
+    pace = fastest * record.step
+    if pace > _COARSE and not record.rows.reach:
+        message = f"The step is {pace:.2g} of the drift's time scale, and the Euler likelihood is biased by about half of that."
+        yield Finding("sampling", "warning", f"{message} `likelihood: corrected` removes the bias.")
+    elif pace > 2.5:
+        message = f"The step is {pace:.2g} times the drift's time scale, so each row has nearly forgotten the last."
+        yield Finding("sampling", "warning", f"{message} The rates are uncertain; sample more often.")
+    elif pace > _COARSE:
+        message = (
+            f"The step is {pace:.2g} of the drift's time scale. The estimates allow for that; Euler's would be biased."
+        )
+        yield Finding("sampling", "info", message)
+    spans = sum(float(np.ptp(record.series.times[rows])) for rows in record.series.slices()) * slowest
+    if 0 < spans < _FEW_RELAXATIONS and len(fit.model.variables) == 1 and not fit.model.inputs and fit.model.noise_laws:
+        message = f"The record covers only {spans:.2g} of the drift's time scale. So short a record tends to overstate"
+        yield Finding("short_record", "info", f"{message} how fast a state returns, by more than its interval shows.")
+
+
+def findings_of(fit: Fit, result: Result, undetermined: list[str]) -> Iterator[Finding]:
+    model, record = result.model, fit.record
+    yield from _misfits(fit)
+    if not fit.converged:
+        yield Finding(
+            "convergence", "warning", "The fit stopped before it had settled. Give `start` values or `bounds`."
+        )
+    if undetermined:
+        message = f"The data do not determine {', '.join(undetermined)} separately. Fix one, or simplify the formulas."
+        yield Finding("unidentifiable", "warning", message)
+    if record.outliers.any():
+        message = f"{record.outliers.sum()} isolated cells leap from both their neighbours. They are listed and given no weight;"
+        yield Finding("outliers", "warning", f"{message} `outliers: keep` fits them.")
+    if model.noise_laws:
+        constant = all(law.op == "par" for law in model.noise_laws.values())
+        rest = (
+            "The noise is constant, so Stratonovich's gives the same law."
+            if constant
+            else "Stratonovich's drift is less by ½·g·∂g/∂x."
+        )
+        yield Finding("ito", "info", f"The SDE is in Itô's convention. {rest}")
+        if sizes := ", ".join(f'{size:.3g} for "{state}"' for state, size in model.observation_noise.items()):
+            message = (
+                f"Apart from the process noise, the measurements have errors with a standard deviation of {sizes}."
+            )
+            yield Finding("measurement_noise", "info", message)
+        elif record.rows.reach and record.analysis.measurement_noise == "auto":
+            yield Finding("measurement_noise", "info", "The data show no measurement error, so the model has none.")
+    pairs = [
+        (first, second)
+        for first, second in combinations(model.states, 2)
+        if correlation_name(first, second) in fit.names
+    ]
+    if listed := ", ".join(f'{model.noise_correlation.loc[a, b]:.2f} between "{a}" and "{b}"' for a, b in pairs):
+        yield Finding("correlation", "info", f"The process noise is correlated: {listed}.")
+    yield from _sampling(fit)

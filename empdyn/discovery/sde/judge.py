@@ -1,0 +1,111 @@
+"""Candidate SDEs, each fitted to the increments and scored by its deviance and description length."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from empdyn.base.model import Model
+from empdyn.discovery.front import RIVAL_MARGIN
+from empdyn.discovery.rewrites import rewritten
+from empdyn.discovery.sde import noises
+from empdyn.discovery.sde.form import Form, Part, changed, model_of, refreshed, shape_of
+from empdyn.discovery.sde.optimum import Fit, maximize, tried
+from empdyn.discovery.sde.proposals import Proposers
+from empdyn.discovery.terms import Naming
+
+_FLOOR = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    form: Form
+    fit: Fit
+    naming: Naming
+
+    def copy(self) -> "Candidate":
+        """The same without what the fit has computed for each row, which only the candidate at hand should hold."""
+        return replace(self, fit=replace(self.fit))
+
+    def with_fit(self, fit: Fit) -> "Candidate":
+        return Candidate(refreshed(self.form, self.naming, fit.model), fit, self.naming)
+
+
+class Judge:
+    """Keeps every candidate, so that the best so far is at hand whenever the search ends."""
+
+    def __init__(self, proposers: Proposers) -> None:
+        self.proposers, self.record = proposers, proposers.record
+        self._candidates: dict[tuple[object, ...], Candidate] = {}
+        self._fitted: set[tuple[object, ...]] = set()
+
+    def score(self, candidate: Candidate) -> float:
+        if not self.proposers.admits(candidate.form):
+            return math.inf
+        return noises.price(candidate.fit) + self.proposers.length(candidate.form)
+
+    def ranked(self) -> list[Candidate]:
+        return sorted(self._candidates.values(), key=lambda each: (self.score(each), each.fit.deviance))
+
+    @property
+    def best(self) -> Candidate:
+        return self.ranked()[0]
+
+    def keep(self, candidate: Candidate) -> Candidate:
+        """Remember the candidate, unless its form has fitted better. Returns the one that is kept."""
+        shape = shape_of(candidate.form)
+        rival = self._candidates.get(shape)
+        if rival is None or noises.price(candidate.fit) <= noises.price(rival.fit):
+            self._candidates[shape] = candidate.copy()
+        return self._candidates[shape]
+
+    def glance(self, form: Form, like: Model) -> Candidate:
+        """The form at its constants as they are, with the measurement errors and correlations of `like`."""
+        model, naming = model_of(form, like, self.proposers.known)
+        return Candidate(form, tried(self.record, model), naming)
+
+    def consider(self, form: Form, like: Model) -> Candidate | None:
+        """Fit the form, unless it has been fitted with the same kinds of noise."""
+        key = (shape_of(form), tuple(noises.extras(like)))
+        if key in self._fitted:
+            return None
+        self._fitted.add(key)
+        start = self.glance(form, like)
+        model = start.fit.model
+        varying = any(part.equation.shape != ("1",) for part in form[len(like.states) :])
+        if varying and tried(self.record, model, _FLOOR).deviance < start.fit.deviance - 0.1 * self.record.observations:
+            # A proposed variance can fall to zero at a few rows. A floor under it lets the fit find its way out.
+            model = maximize(self.record, model, least=_FLOOR).model
+        return self.keep(start.with_fit(maximize(self.record, model)))
+
+    def settle(self, candidate: Candidate) -> Candidate:
+        """The candidate with the measurement errors and correlations that suit it."""
+        key = ("settled", shape_of(candidate.form), tuple(noises.extras(candidate.fit.model)))
+        if key in self._fitted:
+            return candidate
+        kept = self.keep(candidate.with_fit(noises.settled(candidate.copy().fit)))
+        self._fitted |= {key, (*key[:2], tuple(noises.extras(kept.fit.model)))}
+        return kept
+
+    def simplifications(self, candidate: Candidate) -> Iterator[Form]:
+        """Forms with a term dropped or an exponent made whole that might score nearly as well."""
+        form, count = candidate.form, len(self.proposers.states)
+        length = self.proposers.length(form)
+        for index, part in enumerate(form):
+            for term, name in enumerate(candidate.naming.coefficient_names[index]):
+                simpler = changed(form, {index: without(part, term)})
+                noiseless = index >= count and len(part.equation.terms) == 1
+                if name is None or not self.proposers.admits(simpler) or noiseless:
+                    continue
+                if candidate.fit.excess_without(name) < length - self.proposers.length(simpler) + RIVAL_MARGIN:
+                    yield simpler
+            for (equation,) in rewritten([part.equation]):
+                if len(equation.terms) == len(part.equation.terms):
+                    yield changed(form, {index: part._replace(equation=equation)})
+
+
+def without(part: Part, term: int) -> Part:
+    """The part less one term."""
+    equation = part.equation.without(term)
+    if part.rooted and len(equation.terms) == 1:
+        equation = equation._replace(coefficients=(math.sqrt(abs(equation.coefficients[0])),))
+    return Part(equation, part.rooted and equation.shape not in ((), ("1",)))

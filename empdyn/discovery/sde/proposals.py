@@ -1,0 +1,189 @@
+"""Proposals for the drift and the diffusion, from the shared proposers on pooled rows."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from empdyn.base.arrays import Floats
+from empdyn.base.expression import variable
+from empdyn.discovery.description import constant_count
+from empdyn.discovery.evolution import evolve
+from empdyn.discovery.library import evaluate
+from empdyn.discovery.problem import Problem, weighted_problem
+from empdyn.discovery.proposer import Proposer
+from empdyn.discovery.rules import allowed_operators
+from empdyn.discovery.sde.form import Form, Part
+from empdyn.discovery.sde.record import Record
+from empdyn.discovery.sde.working import Pooled
+from empdyn.discovery.terms import Equation, Term, constants_of
+
+_ANY_DRIFT = 3.5
+"""A random walk seems to revert to its mean far more often than χ² says (Dickey and Fuller), so a drift pays extra."""
+_VARYING_DIFFUSION = 3.0
+_ROOT = 2.5
+_MOST_DIFFUSION_TERMS = 4
+_REWEIGHTINGS = 4
+
+
+class Option(NamedTuple):
+    """A proposed drift or diffusion."""
+
+    change: float
+    """The expected change in the score, which is negative for a gain."""
+    part: Part
+
+
+class Proposers:
+    """Proposes, and prices, the parts of an SDE in the given columns of a model's arguments."""
+
+    def __init__(self, record: Record, columns: Sequence[int], stop: Callable[[], bool]) -> None:
+        series, search = record.series, record.analysis.search
+        names = [*record.variables, series.time, *series.inputs]
+        self.record, self.states, self.columns, self.stop = record, series.states, list(columns), stop
+        self.leaves = [variable(names[column]) for column in columns]
+        rows = record.arguments(record.levels)[:, self.columns]
+        # What the user demands of a state's equation is demanded of its drift.
+        free: dict[str, object] = {key: {} for key in ("required", "forbidden", "factor", "signs", "coefficients")}
+        plain = search.model_copy(update=free | {"max_terms": min(search.max_terms, _MOST_DIFFUSION_TERMS)})
+        self.drifts = Proposer(self.states, self.leaves, rows, search, series.angles)
+        self.diffusions = Proposer(self.states, self.leaves, rows, plain, series.angles)
+        self.known = [self.drifts.rules[state].known for state in self.states]
+        self._roots = (False, True) if "sqrt" in allowed_operators(search) else (False,)
+        self.tails = dict.fromkeys(self.states, 1.0)
+        """How much more than normal ones the squares of each state's residuals scatter. They mislead as much more."""
+
+    def admits(self, form: Form) -> bool:
+        return all(
+            self.drifts.rules[state].admits(part.equation) for state, part in zip(self.states, form, strict=False)
+        )
+
+    def length(self, form: Form) -> float:
+        """The description length of the form and its constants."""
+        count, parsimony = len(self.states), self.record.analysis.search.parsimony
+        drifts = [part.equation for part in form[:count]]
+        length = self.drifts.length(self.states, drifts)
+        for equation, known in zip(drifts, self.known, strict=True):
+            length += self._constants(term for term in equation.terms if term not in known)
+            length += parsimony * _ANY_DRIFT * bool(equation.terms)
+        return length + sum(map(self._diffusion_length, self.states, form[count:]))
+
+    def _constants(self, terms: Iterable[Term]) -> float:
+        count, rows = sum(map(constant_count, terms)), self.record.observations / len(self.states)
+        return count * math.log(rows) * rows / max(rows - count - 1, 1)
+
+    def _diffusion_length(self, state: str, part: Part) -> float:
+        terms = part.equation.terms
+        if not terms:
+            return 0.0
+        varies = any(term.shape != "1" for term in terms)
+        form = self.diffusions.length([state], [part.equation])
+        form += self.record.analysis.search.parsimony * varies * (_VARYING_DIFFUSION + _ROOT * part.rooted)
+        least = self._constants(terms[:1]) / constant_count(terms[0])
+        return least + self.tails[state] * (form + self._constants(terms) - least)
+
+    def _values(self, part: Part, rows: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return evaluate([part.law(part.equation.node)], self.leaves, rows)[:, 0]
+
+    def _proposed(
+        self, proposer: Proposer, state: str, problem: Problem, seed: Equation, evolved: bool
+    ) -> list[Equation]:
+        found = [each.equation for each in proposer.from_terms(state, problem, seeds=[seed], keep=6, width=10)]
+        if any(term.atoms for term in found[0].terms) if found else False:
+            # A function that fits well can crowd the polynomials out of the beam.
+            found += [each.equation for each in proposer.from_terms(state, problem, wide=False, keep=3, width=10)[:3]]
+        if evolved:
+            found += [
+                each.equation
+                for each in evolve(proposer, state, problem, found[:8], self.record.analysis, self.stop)[:4]
+            ]
+        inner = [any(map(constants_of, (atom for term in equation.terms for atom in term.atoms))) for equation in found]
+        return [
+            proposer.refined(state, problem, equation).equation if flag and rank < 10 else equation
+            for rank, (equation, flag) in enumerate(zip(found, inner, strict=True))
+        ]
+
+    def for_drift(self, form: Form, index: int, pooled: Pooled, evolved: bool) -> list[Option]:
+        """Drifts for one state, the most promising first."""
+        state = self.states[index]
+        target = np.nan_to_num(self._values(form[index], pooled.rows)) + pooled.corrections
+        problem = weighted_problem(pooled.rows, target, pooled.precisions)
+        problem = replace(problem, observations=pooled.count, rest=problem.rest + pooled.within)
+
+        def score(part: Part) -> float:
+            misses = target - self._values(part, pooled.rows)
+            squares = pooled.precisions @ misses**2 + problem.rest + 1e-300
+            return pooled.count * math.log(squares) + self.length((*form[:index], part, *form[index + 1 :]))
+
+        found = self._proposed(self.drifts, state, problem, form[index].equation, evolved)
+        return _ranked(map(Part, found), form[index], score)
+
+    def for_diffusion(self, form: Form, index: int, pooled: Pooled, evolved: bool) -> list[Option]:
+        """Diffusions for one state, the most promising first. Both the amplitude and the variance are searched for."""
+        state, current = self.states[index - len(self.states)], form[index]
+        reference = np.nan_to_num(self._values(current, pooled.rows) ** 2)
+        reference = np.maximum(reference, 1e-6 * np.median(reference) + 1e-300)
+        estimates = reference * (1 + pooled.corrections)
+
+        def score(part: Part) -> float:
+            variances = self._values(part, pooled.rows) ** 2
+            if not (variances > 0).all():
+                return math.inf
+            # A cell's estimate is about a scaled χ². Measurement error can take it below zero, which says no more.
+            deviance = 2 * pooled.precisions @ (np.maximum(estimates, 0) / variances + np.log(variances))
+            deviance += 2 * pooled.precisions @ (np.minimum(estimates, 0) / reference * (2 - variances / reference))
+            return float(deviance) + self._diffusion_length(state, part)
+
+        def problem_at(variances: Floats, rooted: bool) -> Problem:
+            if rooted:
+                problem = weighted_problem(pooled.rows, estimates, pooled.precisions / variances**2)
+            else:
+                target = (variances + estimates) / (2 * np.sqrt(variances))
+                problem = weighted_problem(pooled.rows, target, 4 * pooled.precisions / variances)
+            unexplained = max(pooled.count - len(estimates), 0.05 * pooled.count)
+            return replace(problem, observations=pooled.count, rest=self.tails[state] * unexplained)
+
+        def part_of(equation: Equation, rooted: bool) -> Part:
+            if rooted and len(equation.terms) == 1:
+                equation = equation._replace(coefficients=(math.sqrt(abs(equation.coefficients[0])),))
+            return Part(equation, rooted and equation.shape != ("1",))
+
+        def polished(equation: Equation, rooted: bool, weights: Floats) -> Part:
+            """Reweight by the equation's own variances, which also lifts them where they fall below zero."""
+            parts = [part_of(equation, rooted)]
+            for _ in range(2):
+                own = np.fmax(self._values(parts[-1], pooled.rows) ** 2, 0.05 * weights)
+                equation = self.diffusions.refined(state, problem_at(own, rooted), equation).equation
+                parts.append(part_of(equation, rooted))
+            return min(parts, key=score)
+
+        parts, best, weights = [], current, reference
+        for turn in range(_REWEIGHTINGS):
+            for rooted in self._roots:
+                problem = problem_at(weights, rooted)
+                found = self._proposed(self.diffusions, state, problem, best.equation, evolved and turn == 0)
+                fresh = sorted((each for each in found if each.terms), key=lambda each: score(part_of(each, rooted)))  # noqa: B023
+                parts += [part_of(each, rooted) for each in fresh]
+                # The proposer's own favourites are among these, since a variance below zero has no score.
+                chosen = dict.fromkeys([*fresh[:2], *(each for each in found[:2] if each.terms)])
+                parts += [polished(each, rooted, weights) for each in chosen if each.shape != ("1",)]
+            leader = min([best, *parts], key=score)
+            if score(leader) > score(best) - 10:
+                break
+            best, weights = leader, self._values(leader, pooled.rows) ** 2
+        return _ranked(parts, current, score)
+
+
+def _ranked(parts: Iterable[Part], current: Part, score: Callable[[Part], float]) -> list[Option]:
+    """The best of each shape but the current one."""
+    with np.errstate(all="ignore"):
+        scored = [(score(part), part) for part in (current, *parts)]
+    best: dict[tuple[object, ...], Option] = {}
+    for value, part in sorted((each for each in scored if math.isfinite(each[0])), key=lambda each: each[0]):
+        best.setdefault(part.shape, Option(value, part))
+    own = best.pop(current.shape, None)
+    base = own.change if own else min((option.change for option in best.values()), default=0.0) + 1
+    return [Option(option.change - base, option.part) for option in best.values()]

@@ -1,0 +1,139 @@
+"""The search for an SDE's drift and diffusion."""
+
+import math
+import time
+from dataclasses import replace
+
+import pandas as pd
+
+from empdyn.base.expression import size
+from empdyn.base.findings import Finding
+from empdyn.base.formula import to_text
+from empdyn.base.model import Model, run_constant
+from empdyn.base.result import Result, Rival
+from empdyn.base.series import Series
+from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
+from empdyn.discovery.sde import noises
+from empdyn.discovery.sde.judge import Candidate, Judge
+from empdyn.discovery.sde.optimum import FINE, Fit, maximize
+from empdyn.discovery.sde.outcome import full_result, published
+from empdyn.discovery.sde.proposals import Proposers
+from empdyn.discovery.sde.record import record_of
+from empdyn.discovery.sde.rounds import Rounds
+from empdyn.errors import FitError, SettingError, suggest
+from empdyn.spec.analysis import Analysis
+
+_MOST_RIVALS = 3
+
+
+def discover(series: Series, analysis: Analysis) -> Result:
+    """Find the drift and the diffusion of every state."""
+    record = record_of(series, analysis)
+    limit = time.monotonic() + (analysis.search.time_limit or math.inf)
+    width = len(record.variables)
+    columns = [*range(width), *range(width + 1, width + 1 + len(series.inputs))]
+    if analysis.search.explicit_time is True:
+        columns.append(width)
+    judge = Judge(Proposers(record, columns, lambda: time.monotonic() > limit))
+    rounds = Rounds(judge)
+    rounds.open()
+    rounds.improve()
+    rounds.survey()
+    return _reported(judge, [])
+
+
+def _complexity(model: Model) -> int:
+    return sum(map(size, (*model.laws.values(), *model.noise_laws.values())))
+
+
+def _reported(judge: Judge, remarks: list[Finding]) -> Result:
+    record = judge.record
+    ranked = [each for each in judge.ranked() if judge.score(each) < math.inf]
+    if not ranked:
+        raise FitError("No SDE was found that obeys the settings of the search. Loosen them.")
+    models = [published(each.fit) for each in ranked]
+    entries = [
+        Entry("; ".join(model.lines()), _complexity(model), len(each.fit.names), each.fit.deviance, judge.score(each))
+        for each, model in zip(ranked, models, strict=True)
+    ]
+    front, index = choose(entries, record.observations, record.analysis.search.select)
+    chosen = ranked[index]
+    fit = maximize(record, noises.with_best_family(chosen.fit).model, FINE)
+    others = [(model, entry.mdl - entries[index].mdl) for model, entry in zip(models, entries, strict=True)]
+    del others[index]
+    rivals = tuple(Rival(model, excess) for model, excess in others[:_MOST_RIVALS] if excess < RIVAL_MARGIN)
+    result = full_result(_by_run(fit))
+    remarks = [*remarks, *_emptiness(result.model), *_rivalry(rivals)]
+    return replace(
+        result,
+        findings=(*remarks, *result.findings),
+        front=front,
+        rivals=rivals,
+        runner_up=others[0][0] if others else None,
+        tables={**result.tables, "support": _support(chosen.with_fit(fit))},
+    )
+
+
+def _by_run(fit: Fit) -> Fit:
+    """The fit with a value in each run for the constants that the user names, or that the evidence picks."""
+    record, asked = fit.record, fit.record.analysis.by_run
+    if not asked:
+        return fit
+    if record.series.group is None:
+        raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
+
+    def split(fit: Fit, name: str) -> Fit:
+        model = fit.model
+        if name not in model.parameters:
+            raise SettingError(
+                f'`by_run` names "{name}", which the law found does not have.{suggest(name, model.parameters)}'
+            )
+        constants = {key: value for key, value in model.constants.items() if key != name}
+        constants |= {run_constant(name, run): model.constants[name] for run in model.runs}
+        return maximize(record, replace(model, constants=constants, by_run=(*model.by_run, name)))
+
+    for name in asked if isinstance(asked, list) else ():
+        fit = split(fit, name)
+    charge = (len(record.series.runs) - 1) * math.log(record.observations) + 2 * math.log(len(fit.names) + 1)
+    while asked is True and (shared := [name for name in fit.model.parameters if name not in fit.model.by_run]):
+        best = min((split(fit, name) for name in shared), key=lambda each: each.deviance)
+        if best.deviance > fit.deviance - charge:
+            break
+        fit = best
+    return maximize(record, fit.model, FINE)
+
+
+def _support(candidate: Candidate) -> pd.DataFrame:
+    """For each term, about how far the deviance would rise without it."""
+    states, rows = candidate.fit.model.states, []
+    for index, (part, names) in enumerate(zip(candidate.form, candidate.naming.coefficient_names, strict=True)):
+        kind = "drift" if index < len(states) else "diffusion"
+        for term, name in zip(part.equation.terms, names, strict=True):
+            if name and (kind == "drift" or len(names) > 1):
+                rows.append(
+                    (states[index % len(states)], kind, to_text(term.node, 4), candidate.fit.excess_without(name))
+                )
+    return pd.DataFrame(rows, columns=["state", "part", "term", "excess"])
+
+
+def _emptiness(model: Model) -> list[Finding]:
+    if any(law.op != "num" or law.value for law in model.laws.values()):
+        return []
+    if not model.noise_laws:
+        what = "No dynamics were found: the values scatter independently about a constant level."
+    elif all(law.op == "par" for law in model.noise_laws.values()):
+        what = "No drift was found: the data cannot be told from a random walk."
+    else:
+        what = "No drift was found: the data wander, with a noise whose size varies."
+    advice = "The model is that null model. A longer record, or a column that drives the system, might show a law."
+    return [Finding("nothing_found", "warning", f"{what} {advice}")]
+
+
+def _rivalry(rivals: tuple[Rival, ...]) -> list[Finding]:
+    if not rivals:
+        return []
+    message = f"The data cannot tell this law from {'; '.join(rivals[0].model.lines())}"
+    message += f", or from {len(rivals) - 1} more." if len(rivals) > 1 else "."
+    return [
+        Finding("rivals", "warning", f"{message} A longer record, or runs from far-off states, would separate them.")
+    ]
