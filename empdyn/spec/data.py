@@ -7,13 +7,14 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_v
 
 from empdyn.spec.section import Names, Section
 
-Method = Literal["tvr", "savitzky_golay", "spline", "finite_difference", "spectral"]
+Method = Literal["tvr", "savitzky_golay", "spline", "finite_difference", "spectral", "sinusoids"]
 METHOD_OPTIONS = {
     "tvr": ("penalty", "order", "solvers"),
     "savitzky_golay": ("window", "order"),
     "spline": ("penalty", "order"),
     "finite_difference": ("order",),
     "spectral": ("harmonics",),
+    "sinusoids": ("harmonics",),
 }
 
 
@@ -47,7 +48,7 @@ class DerivativeSettings(Section):
     window: int | None = Field(None, ge=3)
     """Rows in the window of `savitzky_golay`: an odd number. By default, chosen."""
     harmonics: PositiveInt | None = None
-    """The harmonics that `spectral` keeps. By default, chosen."""
+    """The harmonics that `spectral` keeps, or the waves that `sinusoids` fits. By default, chosen."""
     solvers: Annotated[list[Literal["clarabel", "scs", "osqp"]], Field(min_length=1)] | None = None
     """The solvers that `tvr` tries in turn. By default, Clarabel, SCS and OSQP."""
     compare: list[Method] = ["spline", "savitzky_golay", "finite_difference", "spectral"]
