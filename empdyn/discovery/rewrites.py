@@ -12,7 +12,9 @@ def _with_atom(term: Term, old: Node, new: Node) -> Term:
 
 def _replaced(law: Sequence[Equation], old: Node, new: Node) -> tuple[Equation, ...]:
     return tuple(
-        equation_from((_with_atom(term, old, new) if old in term.atoms else term, value) for term, value in equation.pairs())
+        equation_from(
+            (_with_atom(term, old, new) if old in term.atoms else term, value) for term, value in equation.pairs()
+        )
         for equation in law
     )
 
@@ -27,7 +29,9 @@ def _rounded(atom: Node) -> Iterator[Node]:
 
 def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:
     """The law with two like atoms made one, with an exponent made whole, or with a term dropped."""
-    atoms = list(dict.fromkeys(atom for each in law for term in each.terms for atom in term.atoms if constants_of(atom)))
+    atoms = list(
+        dict.fromkeys(atom for each in law for term in each.terms for atom in term.atoms if constants_of(atom))
+    )
     laws = [_replaced(law, old, new) for old in atoms for new in atoms if old != new and shape_of(old) == shape_of(new)]
     laws += [_replaced(law, atom, whole) for atom in atoms for whole in _rounded(atom)]
     for index, equation in enumerate(law):

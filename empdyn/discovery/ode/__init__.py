@@ -1,0 +1,1 @@
+"""ODEs, judged by the likelihood of the observed trajectory."""

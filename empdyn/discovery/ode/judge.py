@@ -1,0 +1,151 @@
+"""The judge of proposed laws: the likelihood of the trajectory, plus a description length."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from empdyn.base.arrays import Floats
+from empdyn.base.expression import Node, call, parameter, variable, walk
+from empdyn.base.workers import thread_map
+from empdyn.discovery.description import law_length
+from empdyn.discovery.ode.record import Fit, Record, unbounded
+from empdyn.discovery.rules import Rules
+from empdyn.discovery.terms import Equation, Naming, named
+from empdyn.spec.analysis import Analysis
+
+Law = tuple[Equation, ...]
+DELAY = "tau"
+_LENIENCY = 15.0
+_BATCH = 8
+_MARGIN = 14.0
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A fitted law. Its deviances are infinite at the rungs that it did not reach."""
+
+    law: Law
+    fit: Fit
+    length: float
+
+    @cached_property
+    def constants(self) -> int:
+        return len(self.fit.constants.values)
+
+
+def form_of(law: Law) -> tuple[object, ...]:
+    """What two laws have in common when only their constants differ."""
+    atoms = [atom for equation in law for term in equation.terms for atom in term.atoms]
+    return (*(equation.shape for equation in law), len(set(atoms)))
+
+
+def _with_free_delay(node: Node, name: str) -> Node:
+    if node.op == "lag":
+        return call("lag", node.args[0], parameter(name))
+    return node._replace(args=tuple(_with_free_delay(arg, name) for arg in node.args)) if node.args else node
+
+
+@dataclass
+class Judge:
+    """Fits laws to one record and remembers each form's best fit."""
+
+    record: Record
+    analysis: Analysis
+    rules: Sequence[Rules]
+    delay: float = 0.0
+    """Where the delay of lagged terms starts. It is fitted with the other constants."""
+    share: float = 1.0
+    """The share of the measurements that count as independent."""
+    lenient: bool = True
+    """Whether a law may be scored with jumps in its trajectory, which tells the better of two poor laws."""
+    judged: dict[tuple[object, ...], Candidate] = field(default_factory=dict)
+    attempts: dict[tuple[object, ...], int] = field(default_factory=dict)
+
+    def named(self, law: Law) -> Naming:
+        series = self.record.series
+        taken = {*series.states, *series.inputs, series.time}
+        naming = named(law, [rules.known for rules in self.rules], taken)
+        name = DELAY + "_" * (DELAY in taken)
+        if self.delay and (laws := [_with_free_delay(node, name) for node in naming.laws]) != naming.laws:
+            return replace(naming, laws=laws, values=naming.values | {name: self.delay})
+        return naming
+
+    def length(self, law: Law) -> float:
+        record = self.record
+        owners = [variable(name) for name in record.series.states]
+        choices = len(record.variables) + len(record.series.inputs)
+        return self.analysis.search.parsimony * law_length(law, owners, choices)
+
+    def fitted(self, law: Law, nodes: Floats | None = None, bar: float = math.inf) -> Candidate:
+        """Fit one law, and give up once it cannot score below `bar`."""
+        record, naming, length = self.record, self.named(law), self.length(law)
+        constants = unbounded(list(naming.values.values()), len(record.series.runs))
+        if self.delay and any(node.op == "lag" for each in naming.laws for node in walk(each)):
+            constants.lower[-1], constants.upper[-1] = self.delay / 2, record.longest_delay
+        cutoff = (bar - length - self.price(len(naming.values))) / self.share
+        fit = record.fit(record.assembled(naming.laws, list(naming.values)), constants, nodes=nodes, cutoff=cutoff)
+        law = tuple(naming.updated(dict(zip(naming.values, fit.constants.values.tolist(), strict=True))))
+        if not all(rules.admits(equation) for rules, equation in zip(self.rules, law, strict=True)):
+            fit = fit._replace(deviances=fit.deviances + np.inf)
+        return Candidate(law, fit, self.length(law))
+
+    def price(self, constants: int) -> float:
+        """The charge for constants: Schwarz's, and Hurvich and Tsai's correction for a small sample."""
+        cells = self.record.cells
+        count = constants + self.record.course.anchors.size + len(self.record.series.states)
+        room = cells - count - 1
+        correction = 2 * count * (count + 1) / room if room > 0 else 1e3 * (count + 1) ** 2
+        return constants * math.log(max(cells * self.share, 8)) + correction
+
+    def deviance(self, candidate: Candidate) -> float:
+        *loose, tight = candidate.fit.deviances.tolist()
+        return min(tight, min(loose, default=math.inf) + _LENIENCY) if self.lenient else tight
+
+    def score(self, candidate: Candidate) -> float:
+        return self.share * self.deviance(candidate) + candidate.length + self.price(candidate.constants)
+
+    def ranked(self) -> list[Candidate]:
+        return sorted(self.judged.values(), key=self.score)
+
+    @property
+    def best(self) -> Candidate:
+        return min(self.judged.values(), key=self.score)
+
+    def consider(self, laws: Iterable[Law], nodes: Floats | None = None, margin: float = _MARGIN) -> list[Candidate]:
+        """Judge the laws, most promising first, and return the best fit so far of each one's form.
+
+        A form is fitted again, from its new constants, only while that might pay.
+        """
+        given: dict[tuple[object, ...], Law] = {}
+        for law in laws:
+            given.setdefault(form_of(law), law)
+        fresh = [(form, law) for form, law in given.items() if self._is_open(form, law, margin)]
+        for first in range(0, len(fresh), _BATCH):
+            batch, bar = fresh[first : first + _BATCH], self.score(self.best) + margin if self.judged else math.inf
+            # Threads pay only where a fit is long beside the Python that prepares it.
+            threads = self.analysis.threads if self.record.cells >= 400 else 1
+            fits = thread_map(lambda item: self.fitted(item[1], nodes, bar), batch, threads)  # noqa: B023
+            for (form, _), candidate in zip(batch, fits, strict=True):
+                self.attempts[form] = self.attempts.get(form, 0) + 1
+                if form not in self.judged or self._is_better(candidate, self.judged[form]):
+                    self.judged[form] = candidate
+        return [self.judged[form] for form in given]
+
+    def _is_better(self, new: Candidate, old: Candidate) -> bool:
+        return (self.score(new), new.fit.deviances[0]) < (self.score(old), old.fit.deviances[0])
+
+    def _is_open(self, form: tuple[object, ...], law: Law, margin: float) -> bool:
+        if form not in self.judged:
+            return True
+        unfinished = self.judged[form].fit.deviance == math.inf
+        nonlinear = any(term.atoms for equation in law for term in equation.terms)
+        return (unfinished and margin == math.inf) or ((unfinished or nonlinear) and self.attempts[form] < 2)
+
+    def moved_to(self, record: Record, keep: int) -> None:
+        """Change the record, which voids every score, and fit the best laws again."""
+        leaders, same = self.ranked()[:keep], np.array_equal(record.cuts, self.record.cuts)
+        self.record, self.judged, self.attempts = record, {}, {}
+        self.consider([each.law for each in leaders], leaders[0].fit.shot.nodes if same else None)
