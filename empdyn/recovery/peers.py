@@ -1,20 +1,27 @@
-"""What the peers that regress on derivatives share: the same smoothed record, and plain names for its columns."""
+"""What the peers that regress on derivatives share: the same smoothed record, and the same way to choose a law."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import make_smoothing_spline
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import map_leaves, variable
+from empdyn.base.expression import ZERO, Node, map_leaves, size, variable
 from empdyn.base.model import Model
 from empdyn.base.parser import parse_known
+from empdyn.errors import FormulaError
 from empdyn.recovery.catalogue import TIME
-from empdyn.recovery.data import Dataset
+from empdyn.recovery.data import Dataset, simulated
 
 # SciPy seeks the spline's penalty in a fixed interval. At this step the interval runs from no smoothing to a line.
 _STEP = 1 / 15
+_ROWS_IN_A_STRETCH = 150
+_MOST_STEPS = 5_000
+# A term such as `+ 2*x`, which has one constant, is four nodes.
+_NODES_IN_A_TERM = 4
 
 
 class Smoothed(NamedTuple):
@@ -38,8 +45,45 @@ def plain_names(data: Dataset) -> list[str]:
     return [f"x{index}" for index in range(len(data.states) + len(data.inputs))]
 
 
-def ode_from(data: Dataset, formulas: Sequence[str]) -> Model:
-    """The ODE whose rates are these formulas in the plain names."""
+def parsed(data: Dataset, formula: str) -> Node:
+    """A formula in the plain names, as an expression in the columns."""
     columns = dict(zip(plain_names(data), map(variable, [*data.states, *data.inputs]), strict=True))
-    laws = [map_leaves(parse_known(text, columns), lambda leaf: columns.get(leaf.name, leaf)) for text in formulas]
+    return map_leaves(parse_known(formula, columns), lambda leaf: columns.get(leaf.name, leaf))
+
+
+def ode_from(data: Dataset, laws: Sequence[Node]) -> Model:
     return Model("ode", dict(zip(data.states, laws, strict=True)), {}, inputs=tuple(data.inputs), time=TIME)
+
+
+def simulated_bic(data: Dataset, smooth: Smoothed, model: Model, terms: float) -> float:
+    """BIC of the simulation against the record, restarted from the smoothed states so that chaos does not decide."""
+    observed, paths = data.frame[data.states].to_numpy(), []
+    for rows in np.array_split(np.arange(len(observed)), -(-len(observed) // _ROWS_IN_A_STRETCH)):
+        start = smooth.features[rows[0], : len(data.states)]
+        paths.append(simulated(model, start, data.frame.iloc[rows], tolerance=1e-6, max_steps=_MOST_STEPS))
+    with np.errstate(all="ignore"):
+        misfit = len(observed) * np.log(np.mean((np.vstack(paths) - observed) ** 2, axis=0)).sum()
+    return float(misfit + terms * np.log(observed.size)) if np.isfinite(misfit) else np.inf
+
+
+def best_of_fronts(data: Dataset, smooth: Smoothed, formulas: Sequence[Sequence[str]]) -> Model:
+    """One equation from each state's front, by `simulated_bic`. This serves a peer better than its own choice,
+    which sees only the estimated derivatives."""
+    fronts = []
+    for texts in formulas:
+        fronts.append([ZERO])
+        for text in texts:
+            # A constant may have overflowed.
+            with suppress(FormulaError):
+                fronts[-1].append(parsed(data, text))
+        fronts[-1].sort(key=size)
+
+    @cache
+    def cost(laws: tuple[Node, ...]) -> float:
+        return simulated_bic(data, smooth, ode_from(data, laws), sum(map(size, laws)) / _NODES_IN_A_TERM)
+
+    alike = (tuple(front[round(share * (len(front) - 1))] for front in fronts) for share in np.linspace(0, 1, 6))
+    best = min(alike, key=cost)
+    for index, front in enumerate(fronts):
+        best = min(((*best[:index], law, *best[index + 1 :]) for law in front), key=cost)
+    return ode_from(data, best)

@@ -1,5 +1,6 @@
 """Running one method over a suite's cases, from where any earlier run of the same code stopped."""
 
+import fnmatch
 import hashlib
 import json
 import warnings
@@ -14,7 +15,7 @@ from empdyn.pipeline.executors import execute
 from empdyn.recovery import benchmarks, results
 from empdyn.recovery.case import Case, Measures
 from empdyn.recovery.files import UnknownModule, module_of
-from empdyn.recovery.suite import Subset, Suite
+from empdyn.recovery.suite import Plan, Subset, Suite
 from empdyn.toolchain.conda import ToolError
 from empdyn.toolchain.files import code_digest
 
@@ -56,7 +57,7 @@ def run_job(job: Job) -> Outcome:
         command=job.command, date=results.today(), code=code_digest()[:12], hardware=results.hardware(),
         versions=results.versions(f"{job.method} {cases[0].method}"), credit=plan.credit, rows=[],
     )  # fmt: skip
-    keys = [_key(case, plan.benchmark, header) for case in cases]
+    keys = [_key(case, plan, header) for case in cases]
     path = results.path_of(job.out, job.suite, job.method)
     journal = path.with_name(f".{path.stem}.part")
     earlier = results.read(path) if path.is_file() else None
@@ -70,7 +71,7 @@ def run_job(job: Job) -> Outcome:
             raise outcome.value
         index = waiting[outcome.index]
         measured = outcome.value if outcome.error is None else [{"failure": outcome.error[:200]}]
-        known[keys[index]] = _labelled(cases[index], keys[index], measured)
+        known[keys[index]] = _labelled(cases[index], keys[index], measured, plan.omit)
         path.parent.mkdir(parents=True, exist_ok=True)
         with journal.open("a", encoding="utf-8") as file:
             file.write("\n" + results.line_of(known[keys[index]]))
@@ -86,19 +87,22 @@ def run_job(job: Job) -> Outcome:
     return Outcome(rows, len(cases) - len(waiting))
 
 
-def _key(case: Case, benchmark: str, header: results.Saved) -> str:
+def _key(case: Case, plan: Plan, header: results.Saved) -> str:
     """A digest of all that the case's measures depend on."""
-    parts = (benchmark, case.name, case.system, case.seed, sorted(case.conditions.items()), case.method, case.options)
-    return hashlib.sha256(repr((parts, header.code, header.versions, header.hardware)).encode()).hexdigest()[:10]
+    parts = (case.name, case.system, case.seed, sorted(case.conditions.items()), case.method, case.options)
+    setting = (plan.benchmark, plan.omit, header.code, header.versions, header.hardware)
+    return hashlib.sha256(repr((parts, setting)).encode()).hexdigest()[:10]
 
 
 def _identity(row: Measures, case: Case) -> str:
     return repr([row.get(column) for column in ("system", "seed", *case.conditions)])
 
 
-def _labelled(case: Case, key: str, measured: list[Measures]) -> list[Measures]:
+def _labelled(case: Case, key: str, measured: list[Measures], omit: Sequence[str]) -> list[Measures]:
     label = {"system": case.name, "seed": case.seed, **case.conditions}
-    return [{**label, **results.plain(measures), "case": key} for measures in measured]
+    omitted = {name for measures in measured for pattern in omit for name in fnmatch.filter(measures, pattern)}
+    kept = ({name: value for name, value in measures.items() if name not in omitted} for measures in measured)
+    return [{**label, **results.plain(measures), "case": key} for measures in kept]
 
 
 def _finished(earlier: results.Saved | None, journal: Path) -> dict[str, list[Measures]]:

@@ -108,6 +108,8 @@ class Plan(Section):
     seeds: Seeds = 1
     methods: Annotated[dict[str, Method], BeforeValidator(_by_name), Field(min_length=1)]
     warm_up: bool = False
+    omit: Names = []
+    """Patterns, such as `drift_*`, of measures that are not saved."""
     quick: Subset | None = None
     tables: list[Table] = []
     figures: list[Figure] = []

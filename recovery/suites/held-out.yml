@@ -7,13 +7,14 @@ description: >
 catalogue: held-out
 conditions: {noise: [0.01, 0.05]}
 seeds: 2
+omit: [drift_*, empty, right_kind]
 methods:
   empdyn: {}
   ceiling: {}
   pysindy-default: {use: pysindy}
   pysindy-tuned: {use: pysindy, variant: tuned}
   pysindy-weak: {use: pysindy, variant: weak}
-  pysindy-ensemble: {use: pysindy, variant: ensemble}
+  pysindy-ensemble: {use: pysindy, variant: ensemble, only: {seeds: 1}}
   operon: {}
 gallery: {noise: 0.05, seed: 0}
 tables:

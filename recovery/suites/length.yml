@@ -5,6 +5,7 @@ catalogue: tuning
 systems: [theta-logistic, food-chain, consecutive-reactions, goodwin-oscillator, toda-oscillator, pendulum-on-spring,
           sirs, seasonal-inventory]
 conditions: {noise: 0.05, rows: [25, 50, 150, 600]}
+omit: [drift_*, empty, right_kind]
 methods:
   empdyn: {}
   ceiling: {}

@@ -7,12 +7,13 @@ catalogue: chaos
 systems: [lorenz]
 conditions: {noise: [0.3, 0.4], noise_model: pooled}
 seeds: 50
+omit: [drift_*_*, empty, right_kind]
 methods:
   empdyn: {}
   pysindy-default: {use: pysindy}
-  pysindy-tuned: {use: pysindy, variant: tuned, only: {seeds: 10}}
-  pysindy-weak: {use: pysindy, variant: weak, only: {seeds: 10}}
-  pysindy-ensemble: {use: pysindy, variant: ensemble, only: {seeds: 10}}
+  pysindy-tuned: {use: pysindy, variant: tuned, only: {seeds: 5}}
+  pysindy-weak: {use: pysindy, variant: weak, only: {seeds: 5}}
+  pysindy-ensemble: {use: pysindy, variant: ensemble, only: {seeds: 5}}
 gallery: {noise: 0.3, seed: 0}
 tables:
   - by: [noise, method]

@@ -7,11 +7,11 @@ credit: ODEBench is by d'Ascoli et al. (2024), from sdascoli/odeformer (MIT lice
 catalogue: odebench.json
 outside: true
 conditions: {noise: 0.05, drop: 0.5}
+omit: [drift_*, empty, right_kind]
 methods:
   empdyn: {}
   ceiling: {}
   pysindy-default: {use: pysindy}
   pysindy-tuned: {use: pysindy, variant: tuned}
   pysindy-weak: {use: pysindy, variant: weak}
-  pysindy-ensemble: {use: pysindy, variant: ensemble}
   operon: {}

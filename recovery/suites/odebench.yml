@@ -10,14 +10,15 @@ catalogue: odebench.json
 outside: true
 conditions: {noise: [0.01, 0.05]}
 seeds: 3
+omit: [drift_*, empty, right_kind]
 methods:
   empdyn: {}
   ceiling: {}
   pysindy-default: {use: pysindy}
   pysindy-tuned: {use: pysindy, variant: tuned}
   pysindy-weak: {use: pysindy, variant: weak}
-  pysindy-ensemble: {use: pysindy, variant: ensemble}
-  operon: {}
+  pysindy-ensemble: {use: pysindy, variant: ensemble, only: {seeds: 1}}
+  operon: {only: {seeds: 2}}
 quick: {systems: [3, 27], conditions: {noise: 0.01}, seeds: 1, methods: [empdyn]}
 gallery: {noise: 0.05, seed: 0}
 tables:

@@ -10,6 +10,7 @@ catalogue: odebench.json
 outside: true
 conditions: {noise: 0.05}
 warm_up: true
+omit: [drift_*, empty, right_kind]
 methods:
   empdyn: {}
   operon: {}

@@ -5,13 +5,13 @@ description: >
   are the fair test. The protocol is ODEBench's.
 catalogue: tuning
 conditions: {noise: [0, 0.01, 0.05, 0.1, 0.2]}
+omit: [drift_*, empty, right_kind]
 methods:
   empdyn: {}
   ceiling: {}
   pysindy-default: {use: pysindy}
   pysindy-tuned: {use: pysindy, variant: tuned}
   pysindy-weak: {use: pysindy, variant: weak}
-  pysindy-ensemble: {use: pysindy, variant: ensemble}
   operon: {}
 quick: {systems: [michaelis-menten, rigid-body], conditions: {noise: 0.01}, methods: [empdyn, ceiling]}
 gallery: {noise: 0.05, seed: 0}

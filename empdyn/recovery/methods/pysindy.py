@@ -10,21 +10,18 @@ from empdyn.base.arrays import Floats
 from empdyn.base.model import Model
 from empdyn.errors import SettingError, suggest
 from empdyn.recovery.catalogue import TIME
-from empdyn.recovery.data import Dataset, simulated
-from empdyn.recovery.peers import ode_from, plain_names, smoothed
+from empdyn.recovery.data import Dataset
+from empdyn.recovery.peers import ode_from, parsed, plain_names, simulated_bic, smoothed
 
 _VARIANTS = ("default", "tuned", "weak", "ensemble")
-_THRESHOLDS = (0.03, 0.08, 0.2, 0.5)
-_RIDGE = 1e-6
-_ROWS_IN_A_STRETCH = 150
-_WINDOWS = 200
-_MOST_STEPS = 5_000
+_THRESHOLDS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8)
+_RIDGE = 0.005
 
 
 def find(data: Dataset, seed: int, variant: str = "default") -> Model:
     """`tuned` regresses on spline derivatives, `ensemble` bags that, and `weak` uses the weak form of the raw record.
 
-    All three try four libraries at four thresholds, and keep the law whose simulation fits the record best by BIC.
+    All three try four libraries at six thresholds, and keep the law whose simulation fits the record best by BIC.
     """
     if variant not in _VARIANTS:
         raise SettingError(f'No PySINDy variant "{variant}".{suggest(variant, _VARIANTS)}')
@@ -50,7 +47,7 @@ def find(data: Dataset, seed: int, variant: str = "default") -> Model:
             coefficients = optimizer.fit(design / lengths, targets / sizes).coef_ * sizes[:, None] / lengths
             model = _model(data, terms, coefficients)
             candidates[tuple(model.lines(6))] = (model, np.count_nonzero(coefficients))
-    return min(candidates.values(), key=lambda each: _criterion(data, smooth.features, *each))[0]
+    return min(candidates.values(), key=lambda each: simulated_bic(data, smooth, *each))[0]
 
 
 def _libraries() -> Iterator[Any]:
@@ -62,7 +59,7 @@ def _weak_form(data: Dataset, library: Any) -> tuple[Floats, Floats]:
     times, raw = data.frame[TIME].to_numpy(), data.frame[[*data.states, *data.inputs]].to_numpy()
     # PySINDy's own half-width is a twentieth of the record, which in a long one would span many cycles.
     half_width = (times[-1] - times[0]) * min(1 / 20, 15 / len(times))
-    weak = pysindy.WeakPDELibrary(library, spatiotemporal_grid=times, K=_WINDOWS, H_xt=half_width)
+    weak = pysindy.WeakPDELibrary(library, spatiotemporal_grid=times, H_xt=half_width)
     record = pysindy.AxesArray(raw, {"ax_time": 0, "ax_coord": 1})
     design = np.asarray(weak.fit_transform([record])[0])
     return design, np.asarray(weak.convert_u_dot_integral(record))[:, : len(data.states)]
@@ -74,15 +71,4 @@ def _model(data: Dataset, terms: list[str], coefficients: Floats) -> Model:
         " + ".join(f"{float(value)!r}*{term}" for value, term in zip(row, products, strict=True) if value)
         for row in np.asarray(coefficients)
     )
-    return ode_from(data, [text or "0" for text in sums])
-
-
-def _criterion(data: Dataset, features: Floats, model: Model, count: int) -> float:
-    """BIC of the simulation against the record, restarted from the smoothed states so that chaos does not decide."""
-    observed, paths = data.frame[data.states].to_numpy(), []
-    for rows in np.array_split(np.arange(len(observed)), -(-len(observed) // _ROWS_IN_A_STRETCH)):
-        start = features[rows[0], : len(data.states)]
-        paths.append(simulated(model, start, data.frame.iloc[rows], tolerance=1e-6, max_steps=_MOST_STEPS))
-    with np.errstate(all="ignore"):
-        misfit = len(observed) * np.log(np.mean((np.vstack(paths) - observed) ** 2, axis=0)).sum()
-    return float(misfit + count * np.log(observed.size)) if np.isfinite(misfit) else np.inf
+    return ode_from(data, [parsed(data, text or "0") for text in sums])
