@@ -35,7 +35,7 @@ def build(
 ) -> Built:
     """Make the report, or the page of `only` one stage. Nothing but the folder's cache is written to."""
     cache = Cache(folder)
-    stages = STAGES[: STAGES.index(only) + 1] if only else STAGES
+    stages = _needed(plan, only) if only else STAGES
     ran, failure = _run_stages(plan, cache, stages, only, quiet)
     shown = stages[: stages.index(failure[0]) + 1] if failure else [only] if only else stages
     paths = {name: path for stage in shown for name, path in cache.products(stage).items()}
@@ -54,6 +54,12 @@ def build(
         cache.prune()
     # One stage's page may well refer to another's.
     return Built(files | documents, ran, [line for line in warnings if not (only and "crossref" in line)])
+
+
+def _needed(plan: Plan, stage: StageName) -> Sequence[StageName]:
+    """The stage, after those whose values it may load."""
+    loads_any = stage == "output" or plan.analysis.templates
+    return [*(each for each in STAGES[: STAGES.index(stage)] if loads_any or each in ("preprocess", "discover")), stage]
 
 
 def _run_stages(
@@ -89,7 +95,7 @@ def _run_stages(
 
 
 def _results(plan: Plan, cache: Cache, only: StageName | None) -> dict[str, Any]:
-    saved = cache.saved_before("residuals" if only else None)
+    saved = cache.trace("discover")["saved"] if only else cache.saved_before(None)
     stored = read_json(cache.value_path(saved["result"]["key"])) if "result" in saved else None
     if not stored or "summary" not in stored:
         raise SettingError('The discover template must save a Result under the name "result".')

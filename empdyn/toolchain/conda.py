@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +30,8 @@ def installed(name: str, packages: Sequence[str]) -> Path | None:
     return mark.parent if mark.is_file() and mark.read_text() == " ".join(packages) else None
 
 
-def install(name: str, packages: Sequence[str], finish: Callable[[Path], object] = lambda prefix: None) -> Path:
-    """Install the packages unless that has been done, call `finish` on the prefix, and return the prefix.
+def install(name: str, packages: Sequence[str]) -> Path:
+    """Install the packages unless that has been done, and return the prefix.
 
     A prefix cannot be moved once it is linked, so it counts as installed only when a mark is written last of all.
     """
@@ -47,7 +47,6 @@ def install(name: str, packages: Sequence[str], finish: Callable[[Path], object]
                 print(f"Downloading {', '.join(packages)} from conda-forge into {prefix}.", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)
                 _link(name, packages, prefix)
-                finish(prefix)
                 write_atomically(prefix / _MARK, " ".join(packages))
     except OSError as error:
         raise ToolError(f"Cannot install {name}: {error}. Set EMPDYN_CACHE to a folder that you can write.") from None

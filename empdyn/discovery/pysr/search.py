@@ -20,7 +20,7 @@ from empdyn.toolchain.files import digest, write_atomically
 _OPERATORS = ("/", "^", "sin", "cos", "exp", "log", "sqrt", "abs", "tanh")
 _MOST_ROWS = 1000
 _POPULATIONS = 8
-_PARSIMONY = 0.001
+PARSIMONY = 0.001
 
 
 def propose(rows: Floats, target: Floats, weights: Floats, leaves: Sequence[Node], analysis: Analysis) -> list[Node]:
@@ -42,7 +42,7 @@ def propose(rows: Floats, target: Floats, weights: Floats, leaves: Sequence[Node
     data = {"rows": (rows / scales).tolist(), "target": (target / height).tolist(), "weights": weights.tolist()}
     front: list[str] = []
     for restart in range(analysis.search.restarts):
-        request = {**data, "definitions": definitions, "options": options(analysis, operators, restart)}
+        request = {**data, "definitions": definitions, "options": _options(analysis, operators, restart)}
         front += _resumed(request, analysis.search.checkpoint)
     return [call("mul", parameter(value=height), from_pysr(text, columns, operators)) for text in dict.fromkeys(front)]
 
@@ -70,7 +70,7 @@ def _operators(search: SearchSettings) -> tuple[dict[str, Operator], list[str]]:
     return operators, definitions
 
 
-def options(analysis: Analysis, operators: dict[str, Operator], restart: int) -> dict[str, Any]:
+def _options(analysis: Analysis, operators: dict[str, Operator], restart: int) -> dict[str, Any]:
     """The search settings as arguments of `PySRRegressor`."""
     search = analysis.search
     unary, binary = ([name for name, each in operators.items() if len(each.arguments) == count] for count in (1, 2))
@@ -85,7 +85,7 @@ def options(analysis: Analysis, operators: dict[str, Operator], restart: int) ->
         "niterations": search.iterations,
         # PySR refuses less than 7. The judge applies the limit itself.
         "maxsize": max(search.max_complexity or 25, 7),
-        "parsimony": _PARSIMONY * search.parsimony,
+        "parsimony": PARSIMONY * search.parsimony,
         "timeout_in_seconds": search.time_limit,
         "random_state": int(np.random.SeedSequence([analysis.seed, restart]).generate_state(1)[0]),
     }

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from empdyn.base.expression import UNARY, Node, call, map_leaves, parameter, variable
+from empdyn.base.expression import UNARY, Node, call, map_leaves, number, parameter, variable
 from empdyn.base.parser import Operator, parse_known
 from empdyn.toolchain.files import digest
 
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
+_START = 1.0
+"""The value of a named constant in a user's operator, until the judge fits it."""
 _U, _V = variable("u"), variable("v")
 BUILT_IN = {f"empdyn_{name}": Operator(("u",), call(name, _U)) for name in UNARY} | {
     "empdyn_pow": Operator(("u", "v"), call("pow", _U, _V))
@@ -21,7 +23,7 @@ def julia_definition(operator: Operator) -> tuple[str, str]:
         if node.op == "var":
             return f"u{operator.arguments.index(node.name)}"
         if not node.args:
-            return f"oftype(u0, {node.value!r})"
+            return f"oftype(u0, {node.value if node.op == 'num' else _START!r})"
         args = [code(arg) for arg in node.args]
         if node.op == "neg":
             return f"(-{args[0]})"
@@ -48,6 +50,8 @@ def from_pysr(text: str, columns: Sequence[Node], operators: dict[str, Operator]
     def restored(leaf: Node) -> Node:
         if leaf.op == "var":
             return given[leaf.name]
-        return leaf._replace(name="") if leaf.name else parameter(value=leaf.value)
+        if leaf.op == "par":
+            return parameter(value=_START)
+        return number(leaf.value) if leaf.name else parameter(value=leaf.value)
 
     return map_leaves(parse_known(text, given, hidden), restored)
