@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from empdyn.base.arrays import Floats
+from empdyn.base.display import Shown
 from empdyn.base.expression import ZERO, Node, names, variable, velocity, with_numbers
 from empdyn.base.formula import quoted, to_text
 from empdyn.base.measurement import Measurement
@@ -27,7 +28,7 @@ def run_constant(name: str, run: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Shown):
     """A law with its constants, in the user's units. An SDE is read in Itô's sense."""
 
     kind: Kind

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from empdyn.base.arrays import Floats
+from empdyn.base.display import ShownResult
 from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.series import Series
@@ -27,7 +28,7 @@ class Rival:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(ShownResult):
     """A model with the evidence for it."""
 
     model: Model

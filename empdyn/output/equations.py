@@ -1,6 +1,7 @@
 """A model's equations as LaTeX and Markdown."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -45,17 +46,17 @@ def typeset(
     notation: Notation,
     parameters: pd.DataFrame | None = None,
     *,
-    numbers: bool = True,
+    values: Mapping[str, float] | None = None,
     errors: bool = False,
     name: str = "law",
 ) -> Equations:
     """The equations, broken to the width of a page.
 
     With `parameters`, each number is rounded to its standard error, and `errors` prints that error beneath it.
-    Without `numbers`, the constants keep their names.
+    `values` says which constants become numbers; by default, all.
     """
     deviations = {} if parameters is None else parameters.std_error.to_dict()
-    values = model.constants if numbers else {}
+    values = model.constants if values is None else values
     writer = Writer(notation, values, deviations, show_errors=errors, discrete=model.kind == "map")
     sides = {state: (left_side(model, state, writer), right_side(model, state, writer)) for state in model.states}
     room = LINE - max(left.width for left, _ in sides.values()) - 3

@@ -5,9 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
+import pandas as pd
+from numpy.typing import ArrayLike
+
 from empdyn.base.model import Model
 from empdyn.base.series import Series
+from empdyn.output.numbers import number_text
+from empdyn.output.table import Cell
 from empdyn.output.text import GREEK, SUBSCRIPTS, escape, one_line
+from empdyn.preprocess.clock import dates_of
 from empdyn.spec.analysis import Analysis
 
 _LETTERS = {name: letter for letter, name in GREEK.items()}
@@ -60,6 +66,7 @@ class Notation:
     ) -> None:
         settings = analysis or Analysis()
         self.states, self.inputs, self.time, self.series = tuple(states), tuple(inputs), time, series
+        self.order = settings.order
         self._labels, self._wished, self._units = settings.labels, dict(settings.symbols), dict(settings.units)
         if series is not None and series.time_unit:
             self._units[time] = series.time_unit
@@ -105,6 +112,9 @@ class Notation:
         """Whether a reader needs a legend to know what the name's symbol stands for."""
         return self.symbol(name) != _natural(name)
 
+    def has_label(self, name: str) -> bool:
+        return name in self._labels
+
     def label(self, name: str) -> str:
         """The plain text by which prose, tables and figures call a column."""
         if name in self._labels:
@@ -129,3 +139,39 @@ class Notation:
     def time_unit(self) -> str:
         """The unit of time, to follow `per`."""
         return self.unit(self.time) or f"unit of {self.label(self.time)}"
+
+    @property
+    def per(self) -> str:
+        """`time_unit`, as Markdown."""
+        return escape(self.time_unit)
+
+    def constant(self, name: str) -> Cell:
+        """A row of a result's parameters: a constant, its value in one run, or an estimate such as `noise[x]`."""
+        head, bracket, rest = name.partition("[")
+        if not (bracket and name.endswith("]")):
+            return Cell(name, self.symbol(name).text, self.symbol(name).markdown)
+        inner = rest[:-1]
+        if self.series is not None and inner in self.series.runs:
+            return Cell(name, self.symbol(head).text, self.symbol(head).markdown, f" in run {inner}")
+        return Cell(name, f"{head.replace('_', ' ')} of {self.label(inner)}")
+
+    def mention(self, name: str) -> str:
+        """An input or a constant in a sentence."""
+        return self.name(name) if name in self.inputs else self.constant(name).written(escape, math=True)
+
+    def column(self, name: str) -> Cell:
+        return Cell(name, self.label(name))
+
+    @property
+    def dated(self) -> bool:
+        return self.series is not None and self.series.epoch is not None
+
+    def dates(self, times: ArrayLike) -> pd.DatetimeIndex | None:
+        return dates_of(self.series, times) if self.series is not None and self.dated else None
+
+    def moment(self, time: float) -> str:
+        """A time as the user would give it."""
+        if (dates := self.dates([time])) is None:
+            return number_text(time, 6 if abs(time) < 1e6 else 12)
+        daily = self.time_unit in ("day", "week", "month", "quarter", "year")
+        return str(dates[0].strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S"))

@@ -60,7 +60,9 @@ def python_source(model: Model) -> str:
     used = {node.op for each in nodes for node in walk(each)} & {*UNARY, "min", "max"}
     head = [f"from numpy import {', '.join(sorted(['array', *(_IMPORTS.get(op, op) for op in used)]))}", ""]
     head += [f"# {short} is {name!r}" for name, short in python.items() if short != name]
-    head += [f"{python[name]} = {float(model.constants[name])!r}" for name in names(nodes, "par") if name in model.constants]
+    head += [
+        f"{python[name]} = {float(model.constants[name])!r}" for name in names(nodes, "par") if name in model.constants
+    ]
     head += [f"# {name!r} = {float(value)!r}" for name, value in model.constants.items() if name not in python]
     velocities = [variable(name) for name in model.variables[len(model.states) :]]
     parts = ["\n".join(head), function("law", _MEANING[model.kind][0], [*velocities, *model.laws.values()])]

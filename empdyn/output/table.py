@@ -23,6 +23,16 @@ class Cell:
     text: str
     math: str | None = None
     """The same as `$…$`, for Markdown and LaTeX. It is not escaped, so it never holds a user's text."""
+    note: str = ""
+    """Plain text that follows either."""
+
+    def written(self, plain: Callable[[str], str], math: bool) -> str:
+        if math and self.math:
+            return f"{self.math} {plain(self.note)}".strip()
+        return plain(str(self))
+
+    def __str__(self) -> str:
+        return one_line(self.text + self.note)
 
 
 def cells(values: Iterable[Any], show: Callable[[Any], str]) -> list[Cell]:
@@ -31,8 +41,6 @@ def cells(values: Iterable[Any], show: Callable[[Any], str]) -> list[Cell]:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, Cell):
-        return value.text
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, Integral):
@@ -73,7 +81,7 @@ class Table:
 
     def _written(self, plain: Callable[[str], str], math: bool) -> tuple[list[str], list[list[str]], list[str]]:
         def write(value: Any) -> str:
-            return value.math if math and isinstance(value, Cell) and value.math else plain(_text(value))
+            return value.written(plain, math) if isinstance(value, Cell) else plain(_text(value))
 
         rows = [list(map(write, row)) for row in self.frame.itertuples(index=False)]
         sides = ["right" if _is_numeric(column) else "left" for _, column in self.frame.items()]

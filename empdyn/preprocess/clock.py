@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from empdyn.base.arrays import Bools, Floats
+from empdyn.base.series import Series
 from empdyn.errors import DataError, SettingError, suggest
 from empdyn.preprocess.cells import is_numeric
 from empdyn.preprocess.dates import holds_dates, holds_durations, to_dates, to_durations
@@ -192,3 +194,19 @@ def within(clock: Clock, settings: DataSettings) -> Bools:
         shown = pd.Series(clock.times) if clock.dates is None else clock.dates
         raise DataError(f"No row lies within `time_range`: the times run from {shown.min()} to {shown.max()}.")
     return keep
+
+
+def dates_of(series: Series, times: ArrayLike) -> pd.DatetimeIndex:
+    """The dates at `times`, for a series whose file had dates. A monthly record keeps to the calendar."""
+    epoch, unit, times = pd.Timestamp(series.epoch), str(series.time_unit), np.asarray(times, float)
+    start, seconds = epoch.to_datetime64().astype("M8[us]"), times * SECONDS[unit]
+    if unit in _MONTHS and np.allclose(counted := series.times[:1000] * _MONTHS[unit], counted.round(), 0, 1e-6):
+        whole, part = np.divmod((times * _MONTHS[unit]).round(6), 1)
+        first = start.astype("M8[M]") + whole.astype("m8[M]")
+        days = ((first + 1).astype("M8[D]") - first.astype("M8[D]")).astype(float)
+        day = days if epoch.is_month_end else np.minimum(epoch.day, days)
+        start, seconds = (
+            first.astype("M8[us]") + (epoch - epoch.normalize()).to_timedelta64(),
+            (day - 1 + part * days) * 86400,
+        )
+    return pd.DatetimeIndex(start + (seconds * 1e3).round().astype("m8[ms]"))

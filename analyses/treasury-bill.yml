@@ -1,0 +1,17 @@
+# A stochastic differential equation, with dates for its times.
+format_version: 1
+title: The US Treasury bill rate as a diffusion
+abstract: >
+  The three-month Treasury bill rate, quarterly from 1959 to 2009. The data are from the Federal Reserve Bank of
+  St. Louis (FRED), as compiled by Skipper Seabold for statsmodels, and are in the public domain.
+
+data: data/us-economy.csv
+time: date
+time_unit: year
+states: [rate]
+labels: {rate: Treasury bill rate}
+symbols: {rate: r}
+units: {rate: "%"}
+
+kind: sde
+forecast: 5

@@ -1,0 +1,78 @@
+"""What the methods of a model and of a result show: see `empdyn.base.display`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from empdyn.base.arrays import Floats
+from empdyn.base.model import Model
+from empdyn.base.result import Result
+from empdyn.errors import SettingError, suggest
+from empdyn.output.constants import constants_table
+from empdyn.output.equations import Equations, typeset
+from empdyn.output.legend import legend
+from empdyn.output.notation import Notation
+from empdyn.output.pages.remarks import plain_table, remarks
+from empdyn.output.source import as_function, python_source
+from empdyn.output.table import Table
+
+if TYPE_CHECKING:
+    from empdyn.output.plots.theme import Plot
+
+
+def _parts(law: Model | Result) -> tuple[Model, Notation]:
+    if isinstance(law, Result):
+        return law.model, Notation.of(law.series, law.analysis)
+    return law, Notation.of_model(law)
+
+
+def equations(law: Model | Result, errors: bool) -> Equations:
+    if errors and not isinstance(law, Result):
+        raise SettingError("A model has no standard errors. Ask its result for them: result.latex(errors=True).")
+    return typeset(*_parts(law), law.parameters if isinstance(law, Result) else None, errors=errors)
+
+
+def markdown(law: Model | Result, errors: bool) -> str:
+    return f"{equations(law, errors).markdown()}\n\n{legend(*_parts(law))}"
+
+
+def python(law: Model | Result) -> str:
+    return python_source(_parts(law)[0])
+
+
+def function(law: Model | Result, group: object) -> Callable[..., Floats]:
+    return as_function(_parts(law)[0], group)
+
+
+def summary(result: Result) -> str:
+    constants = table(result, "constants").markdown() if len(result.parameters) else ""
+    return "\n\n".join(filter(None, [markdown(result, errors=False), constants, remarks(result.findings)]))
+
+
+def table(result: Result, name: str) -> Table:
+    model, names = _parts(result)
+    if name == "constants":
+        return constants_table(model, result.parameters, names, terms=True)
+    tables = {"front": result.front, **result.tables} if len(result.front) else dict(result.tables)
+    if name not in tables:
+        raise SettingError(f'This result has no table "{name}".{suggest(name, ["constants", *tables])}')
+    return plain_table(name, "", tables[name], names)
+
+
+def _residuals(result: Result, names: Notation) -> "Plot | None":
+    from empdyn.output.plots.residuals import diagnostics
+    from empdyn.residuals.stage import examine
+
+    return diagnostics(examine(result).panels, names)
+
+
+def plot(result: Result, name: str) -> "Plot":
+    from empdyn.output.plots import law
+
+    plots = {"fit": law.fit, "front": law.front, "residuals": _residuals}
+    plots |= {"moments": law.moments, "stationary": law.stationary}
+    if name not in plots:
+        raise SettingError(f'There is no plot "{name}".{suggest(name, plots)}')
+    if (figure := plots[name](result, _parts(result)[1])) is None:
+        needs = {"front": "a search", "moments": "an SDE", "stationary": "a one-state SDE that settles"}
+        raise SettingError(f'This result has no plot "{name}", which needs {needs.get(name, "residuals")}.')
+    return figure

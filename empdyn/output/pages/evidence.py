@@ -1,0 +1,148 @@
+"""The passages on why this law and not another: the front, the terms' support, rivals and hypotheses."""
+
+import re
+
+import pandas as pd
+
+from empdyn.base.result import Result
+from empdyn.output.equations import typeset
+from empdyn.output.notation import Notation
+from empdyn.output.numbers import fixed, number_text
+from empdyn.output.page import Passage
+from empdyn.output.pages.remarks import coded, equations_in, formula, plain_table, remarks
+from empdyn.output.plots import law as plots
+from empdyn.output.table import Cell, Table, cells, heading
+from empdyn.output.text import capital, counted, listed
+from empdyn.output.words import CRITERIA, KINDS
+
+_DRAWN_ELSEWHERE = ("support", "outliers", "hypotheses", "kinds", "stationary", "moments", "derivative_fit")
+_MOST_RIVALS = 3
+
+
+def front(result: Result, names: Notation) -> Passage:
+    """The candidates of a search, and how one was selected."""
+    if (table := result.front).empty:
+        return
+    select, figure = result.analysis.search.select, plots.front(result, names)
+    rule = f"is row {select}, as the analysis file asks" if isinstance(select, int) else CRITERIA[select]
+    yield "## The search"
+    yield (
+        f"A longer law nearly always fits better, so fit alone cannot choose. @tbl-front{' and @fig-front' * bool(figure)} "
+        f"show{'s' * (not figure)} the best candidate of each complexity; the one selected {rule}. To take another, set "
+        "`search.select` to its row."
+    )
+    yield figure
+    chosen = equations_in(table.equations[table.selected].iloc[0])
+
+    def differences(text: str, selected: bool) -> Cell:
+        # Equations with the selected one's terms differ from it in their numbers only.
+        own = [line for line in equations_in(text) if _form(line) not in set(map(_form, chosen))]
+        if len(chosen) < 3:
+            return formula(text)
+        return formula(text, "the selected law" if selected else "; ".join(own) or text)
+
+    columns = {
+        "Row": [Cell(row, f"{row}{' ✓' * selected}") for row, selected in enumerate(table.selected)],
+        "Equations": list(map(differences, table.equations, table.selected)),
+        "Size": table.complexity,
+        **{heading(key): cells(table[key] - table[key].min(), fixed) for key in ("deviance", "mdl", "aic", "bic")},
+    }
+    caption = "The front. Each score is given above its lowest value; a difference under 6 is weak evidence."
+    caption += " Only the equations whose terms differ from the selected law's are printed." * (len(chosen) > 2)
+    yield Table.of("front", caption, columns, data=table.reset_index(names="row"))
+
+
+def _form(line: str) -> str:
+    return re.sub(r"(?<![\w*.])-?\d+\.?\d*(e[-+]\d+)?", "", line).replace(" - ", " + ")
+
+
+def support(result: Result, names: Notation) -> Passage:
+    """How much worse the fit is without each term."""
+    if (table := result.tables.get("support")) is None or table.empty:
+        return
+    weak = int((table.excess < 10).sum())
+    outcome = "Every term is firmly supported" if not weak else f"{capital(counted(weak, 'term'))} could be doubted"
+    yield f"{outcome}: @tbl-support shows how much the deviance rises when each is left out."
+    columns = {
+        "Equation": map(names.column, table.state),
+        "Part": table.part if "part" in table else None,
+        "Term": map(formula, table.term),
+        "Rise in deviance": cells(table.excess, fixed),
+        "Support": ["weak" if each < 6 else "moderate" if each < 10 else "firm" for each in table.excess],
+    }
+    yield Table.of("support", "Support for each term: weak under 6, and firm from 10.", columns, most_rows=40)
+
+
+def rivals(result: Result, names: Notation) -> Passage:
+    """Laws that fit about as well, and the experiment that would tell each from the selected one."""
+    if not result.rivals:
+        return
+    yield "## Rival laws"
+    yield remarks(coded(result.findings, "rivals"))
+    for index, rival in enumerate(result.rivals[:_MOST_RIVALS], 1):
+        side = "worse" if rival.excess >= 0 else "better"
+        text = f"@eq-rival{index} scores {fixed(abs(rival.excess))} {side} than the selected law."
+        if rival.experiment:
+            start = listed(
+                f"{names.symbol(name).markdown} = {number_text(value)}" for name, value in rival.experiment.items()
+            )
+            text += f" A new run from {start} would separate them best, by {number_text(rival.separation, 2)} times the noise."
+        yield text
+        yield typeset(rival.model, names, name=f"rival{index}")
+    if len(result.rivals) > _MOST_RIVALS:
+        yield f"`results.json` holds {counted(len(result.rivals) - _MOST_RIVALS, 'further rival')}."
+
+
+def hypotheses_table(table: pd.DataFrame) -> Table:
+    columns = {
+        "Law": table.hypothesis,
+        "Equations": map(formula, table.equations),
+        "Fitted numbers": cells(table.estimated, lambda count: str(int(count))),
+        "Log-lik.": cells(table.log_likelihood, fixed),
+        "AICc": cells(table.aicc, fixed),
+        "BIC": cells(table.bic, fixed),
+        "Weight": cells(table.weight, lambda weight: fixed(weight, 2)),
+        "Status": table.status,
+    }
+    caption = "The laws compared, best first. The weights come from BIC and sum to one."
+    return Table.of("hypotheses", caption, columns, data=table)
+
+
+def comparisons(result: Result, names: Notation) -> Passage:
+    """The user's hypotheses and the kinds of law, each against the result."""
+    if (table := result.tables.get("hypotheses")) is not None:
+        yield "## Hypotheses"
+        yield "Each hypothesis was fitted to the same cells as the law (@tbl-hypotheses)."
+        yield remarks(coded(result.findings, "hypotheses"))
+        yield hypotheses_table(table)
+    if (table := result.tables.get("kinds")) is not None:
+        yield "## The kind of law"
+        yield "More than one kind of law was fitted, and the evidence chose (@tbl-kinds)."
+        columns = {
+            "Kind": [KINDS.get(kind, kind) for kind in table.kind],
+            "Score": cells(table.score, fixed),
+            "Above the best": cells(table.excess, fixed),
+            "Selected": table.selected,
+        }
+        yield Table.of("kinds", "Kinds of law. Lower scores are better.", columns)
+
+
+def further(result: Result, names: Notation) -> Passage:
+    """The outliers, and any other table that the estimator made."""
+    if plots.has_outliers(result):
+        yield "## Outliers"
+        yield remarks(coded(result.findings, "outliers"))
+        yield "@tbl-outliers lists them."
+        yield plain_table("outliers", "Cells that were given no weight.", result.tables["outliers"], names, 20)
+    tables = {key: table for key, table in result.tables.items() if key not in _DRAWN_ELSEWHERE and len(table)}
+    if tables := {key: table for key, table in tables.items() if not key.startswith("gls")}:
+        yield "## Further evidence"
+        yield f"The estimator also reports {listed(f'@tbl-evidence-{key}' for key in tables)}."
+    for key, table in tables.items():
+        yield plain_table(f"evidence-{key}", _CAPTIONS.get(key, heading(key) + "."), table, names, 20)
+
+
+_CAPTIONS = {
+    "noise": "The noise that moves each state, and the noise that only blurs its measurement.",
+    "families": "The families of noise that were compared. Lower scores are better.",
+}

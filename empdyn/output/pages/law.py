@@ -1,0 +1,117 @@
+"""The passages that state the law and its constants."""
+
+from empdyn.base.formula import quoted
+from empdyn.base.model import Model
+from empdyn.base.result import Result
+from empdyn.output.constants import constants_table
+from empdyn.output.equations import typeset
+from empdyn.output.factoring import factored
+from empdyn.output.legend import legend
+from empdyn.output.notation import Notation
+from empdyn.output.numbers import number_text
+from empdyn.output.page import File, Passage
+from empdyn.output.pages.remarks import coded, remarks
+from empdyn.output.plots import law as plots
+from empdyn.output.source import python_source
+from empdyn.output.table import Cell, Table, cells
+from empdyn.output.text import listed
+from empdyn.output.words import ERRORS, KINDS
+
+FIRST_PAGE_STATES = 4
+TOLD_WITH_THE_EVIDENCE = ("rivals", "hypotheses", "outliers")
+
+
+def found_nothing(result: Result) -> bool:
+    return bool(coded(result.findings, "nothing_found"))
+
+
+def kind_phrase(model: Model) -> str:
+    """Such as `2 second-order ordinary differential equations`, or the same with its article."""
+    phrase = "second-order " * (model.order == 2) + KINDS[model.kind]
+    if len(model.states) > 1:
+        return f"a system of {len(model.states)} {phrase}s"
+    return f"{'an' if phrase[0] == 'o' else 'a'} {phrase}"
+
+
+def exact_text(model: Model) -> str:
+    """The equations with every digit, and the constants that vary by run."""
+    varying = [f"{quoted(name)} = {value!r}" for name, value in model.constants.items() if name not in model.parameters]
+    return "\n".join([*model.lines(17), *varying])
+
+
+def statement(result: Result, names: Notation) -> Passage:
+    """The law with its standard errors, and what the search or the fit had to say."""
+    model, parameters = result.model, result.parameters
+    if found_nothing(result):
+        opening = "The search found no term that the data support. What is left is the null model, @eq-law"
+    elif result.analysis.equations:
+        opening = f"The law was specified as {kind_phrase(model)}. With its constants fitted it is @eq-law"
+    else:
+        opening = f"The search selected {kind_phrase(model)}, @eq-law"
+    shared = parameters.std_error[parameters.index.isin(model.parameters)]
+    yield opening + (", with standard errors in brackets." if (shared > 0).any() else ".")
+    yield typeset(model, names, parameters, errors=True)
+    yield legend(model, names)
+    yield File("equations/law.txt", exact_text(model))
+    yield File("equations/law.py", python_source(model))
+    yield remarks(result.findings, told=result.series.findings, skip=TOLD_WITH_THE_EVIDENCE)
+    if len(model.states) > FIRST_PAGE_STATES:
+        figure = plots.fit(result, names)
+        figure.name = "fit-all"
+        yield "@fig-fit-all sets every state against the data."
+        yield figure
+
+
+def constants(result: Result, names: Notation) -> Passage:
+    """The table of constants, the legend of symbols, and the law in its factored form."""
+    model, searched = result.model, not result.analysis.equations
+    if len(result.parameters):
+        yield "## Constants"
+        yield "@tbl-constants lists the constants." + searched * (
+            " The intervals take the form of the law as given: they do not allow for its having been searched for."
+        )
+        yield constants_table(model, result.parameters, names, terms=True, most_rows=200)
+    columns = [*model.states, *model.inputs, *model.parameters]
+    if renamed := [name for name in columns if names.is_renamed(name) or names.has_label(name)]:
+        symbols = [Cell(each.text, each.text, each.markdown) for each in map(names.symbol, renamed)]
+        meanings = {"Symbol": symbols, "Name": renamed}
+        described = any(map(names.has_label, renamed))
+        yield "@tbl-symbols says what each symbol stands for."
+        yield Table.of("symbols", "Symbols.", meanings | {"Meaning": map(names.titled, renamed) if described else None})
+    if searched and (short := factored(result, names.is_free)):
+        yield "With common factors taken out, the same law is @eq-factored, with the constants of @tbl-factored."
+        values = {name: value for name, value in model.constants.items() if name not in short.parameters.index}
+        yield typeset(short.model, names, result.parameters, values=values, name="factored")
+        caption = "The constants of the factored law. Their errors come from the delta method."
+        yield constants_table(short.model, short.parameters, names, "factored", caption)
+
+
+def noise(result: Result, names: Notation) -> Passage:
+    """Measurement errors, the correlation of the process noise, and the shape of an SDE."""
+    model = result.model
+    figures = [figure for figure in (plots.moments(result, names), plots.stationary(result, names)) if figure]
+    if model.measurements or model.correlation is not None or figures:
+        yield "## Noise"
+    if errors := model.measurements:
+        yield "@tbl-measurement gives the errors of measurement, which blur the record but do not move the system."
+        shares = [each.share or None for each in errors.values()]
+        columns = {
+            "State": map(names.column, errors),
+            "Errors": [ERRORS[each.family] for each in errors.values()],
+            "Standard deviation at mid-range": cells(model.observation_noise.values(), number_text),
+            "Relative part": cells(shares, lambda share: number_text(100 * share, 2) + "%") if any(shares) else None,
+        }
+        yield Table.of("measurement", "Errors of measurement.", columns)
+    if model.correlation is not None:
+        pairs = [(i, j) for i in range(len(model.states)) for j in range(i)]
+        yield "The shocks to the states are correlated (@tbl-correlation)."
+        columns = {
+            "First": [names.column(model.states[j]) for _, j in pairs],
+            "Second": [names.column(model.states[i]) for i, _ in pairs],
+            "Correlation": cells((model.correlation[pair] for pair in pairs), lambda value: number_text(value, 2)),
+        }
+        yield Table.of("correlation", "Correlation of the process noise.", columns, most_rows=15)
+    if figures:
+        cited = listed(f"@fig-{figure.name}" for figure in figures)
+        yield f"{cited} set{'s' * (len(figures) == 1)} the drift and the diffusion against the data."
+        yield from figures

@@ -1,0 +1,73 @@
+"""The passages of the recovery test."""
+
+from empdyn.output.notation import Notation
+from empdyn.output.numbers import number_text, percent
+from empdyn.output.page import File, Passage
+from empdyn.output.pages.remarks import formula, message, paragraph, remarks
+from empdyn.output.plots import recovery as plots
+from empdyn.output.table import Cell, Table, cells
+from empdyn.validate.appendix import Recovery
+
+TURNED_OFF = "The test was turned off. Set `appendix.replicates` above 0 to run it."
+
+
+def _shares(lower: object, upper: object) -> list[Cell]:
+    return [Cell(None, f"{percent(low)} to {percent(high)}") for low, high in zip(lower, upper, strict=True)]  # type: ignore[call-overload]
+
+
+def forms(recovery: Recovery | None) -> Passage:
+    """How often the law comes back when it is true, and how often when it is false."""
+    if recovery is None:
+        yield TURNED_OFF
+        return
+    if (table := recovery.sources).empty:
+        return
+    task = "search" if recovery.searched else "fit"
+    yield (
+        f"Data were simulated at the record's own times, with its gaps and inputs, and the same {task} was run on each "
+        f"set. {message(recovery.noise)}"
+        + " A wrong law also recovers itself, so data were made from other laws too, to see how often this one appears when it is false."
+        * (len(table) > 1)
+        + " @tbl-recovery has the counts."
+    )
+    columns = {
+        "Data made from": table.source,
+        "Its equations": map(formula, table.law),
+        "Sets": table.replicates,
+        "Failed": table.failures if table.failures.any() else None,
+        "This law appeared": table.appeared,
+        "95% interval": _shares(table.lower, table.upper),
+    }
+    caption = "How often the selected law came out, with a binomial interval for its share."
+    yield Table.of("recovery", caption, columns, data=table)
+    if len(found := recovery.forms) > len(table):
+        yield "@tbl-recovered-forms shows what came out instead."
+        columns = {"Data made from": found.source, "Law found": map(formula, found.law), "Times": found["count"]}
+        yield Table.of("recovered-forms", "The laws that were found in the simulated data.", columns, most_rows=10)
+
+
+def constants(recovery: Recovery | None, names: Notation) -> Passage:
+    """The bias of the constants, and how often their intervals held the truth."""
+    if recovery is None or (table := recovery.constants).empty:
+        return
+    figure = plots.estimates(recovery, names)
+    yield f"@tbl-recovered-constants{' and @fig-recovery show' if figure else ' shows'} how well the constants came back."
+    columns = {
+        "Constant": map(names.constant, table.index),
+        "True": cells(table.truth, number_text),
+        "Mean found": cells(table["mean"], number_text),
+        "Bias": cells(table.relative_bias, lambda share: number_text(100 * share, 2) + "%"),
+        "Spread": cells(table.spread, lambda value: number_text(value, 2)),
+        "Covered": [Cell(row.coverage, f"{row.covered} of {row.trials}") for row in table.itertuples()],
+        "95% interval": _shares(table.lower, table.upper),
+    }
+    caption = "The constants found in data made from the selected law. Their intervals should cover the truth 95% of the time."
+    yield Table.of("recovered-constants", caption, columns, most_rows=40, data=table.reset_index())
+    yield figure
+    yield File("tables/recovered-estimates.csv", Table(recovery.estimates).csv())
+
+
+def verdict(recovery: Recovery | None) -> Passage:
+    if recovery is not None:
+        yield remarks(each for each in recovery.findings if each.message != recovery.message)
+        yield f"**Verdict: {recovery.verdict}.** {paragraph(recovery.message)}"

@@ -1,0 +1,115 @@
+"""The passages on the residuals, the diffusion and generalized least squares."""
+
+import pandas as pd
+
+from empdyn.base.result import Result
+from empdyn.output.notation import Notation
+from empdyn.output.numbers import fixed, number_text, probability, to_error
+from empdyn.output.page import File, Passage
+from empdyn.output.pages.remarks import formula, message, plain_table, remarks
+from empdyn.output.plots import residuals as plots
+from empdyn.output.table import Cell, Table, cells
+from empdyn.output.text import counted, listed
+from empdyn.residuals.stage import Examination
+
+
+def outcomes(examination: Examination) -> pd.DataFrame:
+    """A row for each state and test."""
+    tests = {panel.state: panel.tests for panel in examination.panels}
+    return pd.concat(tests, names=["state"]).reset_index() if tests else pd.DataFrame(columns=["test", "passed"])
+
+
+def tests(examination: Examination, result: Result, names: Notation) -> Passage:
+    """The five tests and the four plots of each state."""
+    table, figure = outcomes(examination), plots.diagnostics(examination.panels, names)
+    run, failed = table[table.passed.notna()], table[table.passed.eq(False)]
+    if run.empty:
+        yield (
+            "There are too few residuals, or too little variation in them, for any test."
+            + " See @fig-residuals." * bool(figure)
+        )
+    else:
+        outcome = f"{len(failed)} failed" if len(failed) else "none failed"
+        short = " With so few rows the tests have little power, and passing them is weak evidence."
+        yield (
+            f"Of {counted(len(run), 'test')}, {outcome} (@tbl-residual-tests{', @fig-residuals' * bool(figure)})."
+            + short * (result.observations < 50 * len(examination.panels))
+        )
+        yield "\n".join(
+            f"- **{test}** fails for {listed(map(names.name, rows.state))}. {message(rows.advice.iloc[0])}"
+            for test, rows in failed.groupby("test", sort=False)
+        )
+        columns = {"State": [names.column(panel.state) for panel in examination.panels]} | {
+            test: [
+                Cell(row.p_value, probability(row.p_value) + " ✗" * (row.passed is False)) for row in rows.itertuples()
+            ]
+            for test, rows in table.groupby("test", sort=False)
+        }
+        best = {"Best distribution": [panel.distribution for panel in examination.panels]}
+        checks = "; ".join(f"{test}, {rows.checks.iloc[0]}" for test, rows in table.groupby("test", sort=False))
+        caption = f"The p-value of each test; ✗ marks a failure, once the number of tests is allowed for. They check: {checks}. "
+        caption += "The best of the normal, t and skew-normal distributions is chosen by AIC."
+        yield Table.of("residual-tests", caption, columns | best, data=table)
+        fits = pd.concat({panel.state: panel.distributions for panel in examination.panels}, names=["state"])
+        yield File("tables/residual-distributions.csv", Table(fits.reset_index()).csv())
+    yield remarks(examination.findings, told=result.findings, skip=("residuals",))
+    yield figure
+
+
+def diffusion(examination: Examination, names: Notation) -> Passage:
+    """A second estimate of the noise's size, as a check on the law's."""
+    if not (estimates := examination.diffusions):
+        return
+    source = "the quadratic variation of the increments, less the drift"
+    source = source if estimates[0].method == "quadratic_variation" else "the residuals of the derivative"
+    yield "## The size of the noise"
+    yield f"As a check, the size of the noise was estimated again, from {source} (@fig-diffusion, @tbl-diffusion)."
+    yield plots.diffusion(estimates, names)
+    forms = pd.concat({each.state: each.forms for each in estimates}, names=["state", None]).reset_index(level=0)
+    columns = {
+        "State": map(names.column, forms.state),
+        "Form": forms.form,
+        "Formula": map(formula, forms.formula),
+        "Constants": forms.constants,
+        "BIC": cells(forms.bic, fixed),
+        "Selected": forms.selected,
+    }
+    yield Table.of("diffusion", "Forms for the size of the noise.", columns, most_rows=20)
+
+
+def generalized_least_squares(examination: Examination, names: Notation) -> Passage:
+    """The constants with and without weights for the noise."""
+    if (gls := examination.gls) is None:
+        return
+    yield "## Ordinary and generalized least squares"
+    chosen = f"iteration {gls.selected_iteration}" if gls.selected_iteration else "the unweighted fit"
+    yield (
+        "Generalized least squares (GLS) gives less weight to noisy rows, and estimates the weights and the constants in "
+        f"turn [@carroll1988]. It {'converged' if gls.converged else 'did not converge'}. {message(gls.stop_reason)} "
+        f"Blocked cross-validation selected {chosen} (@tbl-gls-history)."
+        + " @tbl-gls sets it beside ordinary least squares (OLS)."
+        * bool(len(gls.comparison))
+    )
+    if len(table := gls.comparison):
+        columns = {"State": map(names.column, table.state), "Constant": map(names.constant, table.constant)} | {
+            key.upper(): [
+                Cell(value, f"{to_error(value, error)} ({number_text(error, 2, trim=False)})")
+                for value, error in zip(table[key], table[f"{key}_error"], strict=True)
+            ]
+            for key in ("ols", "gls")
+        }
+        yield Table.of("gls", "Constants by OLS and by GLS, with standard errors.", columns, most_rows=30, data=table)
+    history = gls.history.merge(gls.scores, how="left", on="iteration")
+    columns = {
+        "Iteration": history.iteration,
+        "Deviance": cells(history.deviance, fixed),
+        "Its change": cells(history.deviance_change, lambda value: number_text(value, 2)),
+        "Change in predictions": cells(history.prediction_change, lambda value: number_text(value, 2)),
+        "Ratio of weights": cells(history.weight_ratio, number_text),
+        "Held-out score": history.score,
+        "Selected": history.selected.eq(True),
+    }
+    yield Table.of("gls-history", "The iterations of GLS. Changes are relative.", columns, most_rows=15, data=history)
+    if len(gls.excluded):
+        yield "@tbl-gls-excluded lists the iterations that could not be selected."
+        yield plain_table("gls-excluded", "Excluded iterations.", gls.excluded, names, 10)

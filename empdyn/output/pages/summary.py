@@ -1,0 +1,77 @@
+"""The first page, and the conclusions."""
+
+from typing import TYPE_CHECKING
+
+from empdyn.base.result import Result
+from empdyn.output.constants import constants_table
+from empdyn.output.equations import typeset
+from empdyn.output.legend import legend
+from empdyn.output.notation import Notation
+from empdyn.output.page import Passage
+from empdyn.output.pages import law
+from empdyn.output.pages.data import record
+from empdyn.output.pages.remarks import coded, message, remarks
+from empdyn.output.pages.verdict import Check, verdict
+from empdyn.output.plots import law as plots
+from empdyn.output.table import Table
+from empdyn.output.text import escape
+
+if TYPE_CHECKING:
+    from empdyn.validate.appendix import Recovery
+
+CAVEAT = (
+    "A fitted law is not a causal claim. It says how these quantities changed together in this record, and not what "
+    "would happen if one of them were changed from outside: a cause that was not measured can give the same equation. "
+    "Outside the range of the data it is an extrapolation."
+)
+_FIRST_PAGE_CONSTANTS = 8
+
+
+def judgement(result: Result, made: list[Check]) -> str:
+    """The verdict, as a paragraph."""
+    if nothing := coded(result.findings, "nothing_found"):
+        return f"**No law was found.** {message(nothing[0].message)}"
+    headline, reasons = verdict(made)
+    return f"**{headline}** {message(reasons)}"
+
+
+def first_page(result: Result, made: list[Check], recovery: "Recovery | None", names: Notation) -> Passage:
+    """The law, how far to trust it, its constants, and the law against the data."""
+    model, specified = result.model, bool(result.analysis.equations)
+    data = record(result.series, result.analysis, names)
+    if law.found_nothing(result):
+        yield f"A search in {data}, found no dynamics. The null model, which holds only what is left, is"
+    elif specified:
+        yield f"The specified law, {law.kind_phrase(model)}, was fitted to {data}:"
+    else:
+        yield f"A search in {data}, selected {law.kind_phrase(model)}:"
+    yield typeset(model, names, result.parameters, values={} if specified else None, name="summary")
+    yield legend(model, names)
+    tested = recovery is not None and recovery.verdict not in ("nothing found", "misfit")
+    yield judgement(result, made) + (f" {message(recovery.message)}" if recovery and tested else "")
+    yield remarks(
+        each for each in result.findings if each.severity == "error" and each.code not in ("misfit", "nothing_found")
+    )
+    yield plots.fit(result, names, law.FIRST_PAGE_STATES)
+    if len(shown := result.parameters[result.parameters.index.isin(list(model.constants))]):
+        yield constants_table(
+            model, shown, names, "summary", terms=not specified, errors=False, most_rows=_FIRST_PAGE_CONSTANTS
+        )
+
+
+def conclusions(result: Result, made: list[Check]) -> Passage:
+    """Each check, and what to try where one failed."""
+    yield judgement(result, made)
+    if law.found_nothing(result):
+        return
+    yield "@tbl-checks gathers the checks."
+    columns = {
+        "Question": [each.question for each in made],
+        "Outcome": [each.outcome for each in made],
+        "Evidence": [each.evidence for each in made],
+    }
+    caption = "The checks. A caution touches the intervals or the forecasts; a doubt touches the law itself."
+    yield Table.of("checks", caption, columns)
+    if troubles := [each for each in made if each.advice]:
+        yield "## What to try next"
+        yield "\n".join(f"- *{escape(each.question)}* {message(each.advice)}" for each in troubles)

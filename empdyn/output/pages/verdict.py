@@ -1,0 +1,176 @@
+"""How far to trust a law: each check with its outcome and next step, and one sentence for them all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from empdyn.base.findings import Finding
+from empdyn.base.result import Result
+from empdyn.output.notation import Notation
+from empdyn.output.numbers import percent, score
+from empdyn.output.text import capital, counted, listed
+
+if TYPE_CHECKING:
+    from empdyn.residuals.stage import Examination
+    from empdyn.validate.appendix import Recovery
+    from empdyn.validate.validation import Validation
+
+Outcome = Literal["passed", "caution", "doubt", "failed"]
+"""A caution touches the intervals, a doubt the law itself, and a failure rules the law out."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One question put to the law. The texts are plain; `short` is a clause for the verdict."""
+
+    question: str
+    outcome: Outcome
+    evidence: str
+    short: str = ""
+    advice: str = ""
+
+
+def _some(labels: list[str]) -> str:
+    return listed(labels if len(labels) < 5 else [*labels[:3], f"{len(labels) - 3} more"])
+
+
+def _messages(findings: tuple[Finding, ...], code: str) -> str:
+    return " ".join(each.message for each in findings if each.code == code)
+
+
+def _of_the_fit(result: Result, names: Notation) -> Iterator[Check]:
+    question = "Does it follow the data?"
+    if misfit := _messages(result.findings, "misfit"):
+        yield Check(question, "failed", "It departs from them systematically.", "it does not fit the data", misfit)
+    else:
+        yield Check(question, "passed", "No systematic misfit was found.")
+    for code, short in (
+        ("missing_state", "a state seems to be missing"),
+        ("memory", "the system seems to have memory"),
+    ):
+        if advice := _messages(result.findings, code):
+            yield Check("Are all the states there?", "doubt", capital(short) + ".", short, advice)
+    question = "Is it the only such law?"
+    if result.rivals:
+        short = f"{counted(len(result.rivals), 'other law')} fit{'s' * (len(result.rivals) == 1)} about as well"
+        advice = "Record a run from another starting state, or fix the terms that you know in `search.required`."
+        yield Check(question, "doubt", capital(short) + ".", short, advice)
+    elif not result.analysis.equations:
+        yield Check(question, "passed", "No other candidate fits about as well.")
+    table = result.parameters[result.parameters.index.isin(list(result.model.constants))]
+    if len(table := table[table.std_error != 0]):
+        question = "Are its constants determined?"
+        if loose := [str(names.constant(name)) for name in table.index[~(table.lower * table.upper > 0)]]:
+            short = f"the data cannot tell {_some(loose)} from zero"
+            advice = "Drop that term or fix its constant, or record the system over a wider range."
+            unknown = not np.isfinite(table.std_error).all()
+            yield Check(question, "doubt" if unknown else "caution", capital(short) + ".", short, advice)
+        else:
+            yield Check(question, "passed", "No 95% interval includes zero.")
+
+
+def _of_the_residuals(examination: "Examination") -> Iterator[Check]:
+    question = "Do the residuals look like noise?"
+    tests = [row for panel in examination.panels for row in panel.tests.itertuples() if row.passed is not None]
+    failed = [row for row in tests if not row.passed]
+    if failed:
+        kinds = list(dict.fromkeys(row.Index for row in failed))
+        short = f"its residuals fail the {listed(kinds)} test{'s' * (len(kinds) > 1)}"
+        yield Check(question, "caution", f"{len(failed)} of {len(tests)} tests failed.", short, failed[0].advice)
+    elif tests:
+        yield Check(question, "passed", f"All {len(tests)} tests passed.")
+
+
+def _of_prediction(validation: "Validation", result: Result) -> Iterator[Check]:
+    question, tested = "Does it predict held-out rows?", validation.cross_validation
+    if tested is not None and tested.failures:
+        short = f"it could not be refitted or followed in {tested.failures} of {len(tested.folds)} folds"
+        advice = "Use fewer folds or a shorter horizon, or try a simpler law."
+        yield Check(question, "doubt", capital(short) + ".", short, advice)
+    elif tested is not None:
+        errors = tested.scores.pivot_table("rmse", "state", "method", dropna=False)
+        with np.errstate(all="ignore"):
+            ratio = float((errors["model"] / errors["persistence"]).mean())
+        evidence = (
+            f"R² is {score(tested.r_squared)}, and its error is {percent(ratio)} of that of repeating the last value."
+        )
+        if ratio < 1:
+            yield Check(question, "passed", evidence)
+        elif np.isfinite(ratio):
+            # Where noise drives the system, the right law may have little edge over persistence.
+            outcome: Outcome = "caution" if result.model.kind != "ode" and ratio < 1.2 else "doubt"
+            advice = (
+                "Do not use it for forecasts. Try a longer record, or look for a missing input or a change of regime."
+            )
+            yield Check(question, outcome, evidence, "it forecasts no better than repeating the last value", advice)
+    if (compared := validation.comparison) is not None and compared.scores.coverage.notna().any():
+        question, coverage = "Do its simulations cover the data?", compared.scores.coverage.min()
+        evidence = f"At least {percent(coverage)} of each state's rows lie in the {percent(compared.level)} band."
+        if compared.failed > compared.paths / 10:
+            short = f"{percent(compared.failed / compared.paths)} of its simulations blow up or stall"
+            yield Check(question, "doubt", capital(short) + ".", short, "Use it only inside the range of the data.")
+        elif coverage < compared.level - 0.2:
+            advice = "Compare the bands with the data: the noise may be of another form, or a term may be missing."
+            yield Check(question, "caution", evidence, f"its bands hold only {percent(coverage)} of the data", advice)
+        else:
+            yield Check(question, "passed", evidence)
+    if len(expected := validation.checks):
+        question, met = "Does it behave as expected?", int(expected.passed.eq(True).sum())
+        evidence = f"It meets {met} of {counted(len(expected), 'expectation')}."
+        if met < len(expected):
+            advice = "Constrain the search with `search.signs` or `search.required`, or specify the law."
+            yield Check(question, "doubt", evidence, "it does not behave as expected", advice)
+        else:
+            yield Check(question, "passed", evidence)
+    if validation.forecast is not None:
+        outcomes = validation.forecast.outcomes
+        if len(stopped := outcomes[outcomes.status != "ok"]):
+            short, advice = (
+                "its forecast breaks down",
+                "Shorten `forecast.horizon`: the law was not fitted that far out.",
+            )
+            yield Check("Can it be followed to the horizon?", "caution", stopped.message.iloc[0], short, advice)
+
+
+def _of_recovery(recovery: "Recovery") -> Iterator[Check]:
+    question, evidence = "Can such data identify it?", f"The recovery test says: {recovery.verdict}."
+    if recovery.verdict == "identifiable":
+        yield Check(question, "passed", evidence)
+    elif recovery.verdict == "inconclusive":
+        advice = "Raise `appendix.replicates` to settle it."
+        yield Check(question, "caution", evidence, "the recovery test is inconclusive", advice)
+    elif recovery.verdict == "not identifiable":
+        advice = "Record more rows or further runs, or specify the form of the law."
+        yield Check(question, "doubt", evidence, "data like these cannot identify it", advice)
+
+
+def checks(
+    result: Result,
+    names: Notation,
+    examination: "Examination | None" = None,
+    validation: "Validation | None" = None,
+    recovery: "Recovery | None" = None,
+) -> list[Check]:
+    """Every check that the given results allow."""
+    return [
+        *_of_the_fit(result, names),
+        *(_of_the_residuals(examination) if examination else ()),
+        *(_of_prediction(validation, result) if validation else ()),
+        *(_of_recovery(recovery) if recovery else ()),
+    ]
+
+
+def verdict(made: list[Check]) -> tuple[str, str]:
+    """A headline and its reasons, in plain text."""
+    troubles = [each for outcome in ("failed", "doubt", "caution") for each in made if each.outcome == outcome]
+    if not troubles:
+        return "The law passed every check.", f"Trust it within the range of the data: {len(made)} checks were made."
+    headline = {
+        "failed": "Do not rely on this law.",
+        "doubt": "Treat this law as provisional.",
+        "caution": "The law holds, with reservations.",
+    }[troubles[0].outcome]
+    reasons = capital("; ".join(each.short for each in troubles))
+    return headline, f"{reasons}. It passed {len(made) - len(troubles)} of {counted(len(made), 'check')}."

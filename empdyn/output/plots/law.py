@@ -1,0 +1,134 @@
+"""Figures of a result: the law against the data, the front, and the shape of an SDE."""
+
+import numpy as np
+
+from empdyn.base.result import Result
+from empdyn.output.notation import Notation
+from empdyn.output.plots import theme
+from empdyn.output.plots.data import rate_name
+from empdyn.output.plots.runs import about_runs, each_run, first
+from empdyn.output.plots.theme import BLUE, GREY, INK, RED, Plot, axis_name, clock, label, themed
+
+
+@themed
+def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) -> Plot:
+    """The law against the data."""
+    if "derivative_fit" in result.tables:
+        return _derivative_fit(result, names, most, height)
+    series, model = result.series, result.model
+    states, cut = first(model.states, most)
+    curve = "fitted trajectory" if model.kind == "ode" else "prediction from the row before"
+    hidden = not np.isfinite(series.values).any(axis=0).all()
+    caption = f"The data (points) and the law's {curve} (line).{about_runs(len(series.runs))}"
+    caption += " A state with no points is unobserved." * hidden + " Crosses are outliers." * has_outliers(result) + cut
+    figure, panels = _state_grid(caption, len(states), height)
+    times, dots = clock(names, series.times), max(100, 500 // len(series.runs[:20]))
+    for index, (state, panel) in enumerate(zip(states, panels, strict=True)):
+        observed, fitted = series.values[:, series.states.index(state)], result.fitted[:, index]
+        left_out = np.isnan(result.residuals[:, index]) & np.isfinite(fitted) & has_outliers(result)
+        for rows, style in each_run(np.array(series.runs)[series.run_of_row]):
+            theme.dots(panel, times[rows & ~left_out], observed[rows & ~left_out], dots, alpha=0.75, **style)
+            theme.line(panel, *_curve(times[rows], fitted[rows], model.kind == "ode"), color=style.get("color", BLUE))
+        panel.plot(times[left_out][:300], observed[left_out][:300], "X", color=RED, markersize=4.5)
+        theme.keep_in_view(panel, observed)
+        label(panel, y=axis_name(names, state))
+    theme.time_axes(panels, names)
+    theme.legend(figure, panels)
+    return figure
+
+
+def has_outliers(result: Result) -> bool:
+    return len(result.tables.get("outliers", ())) > 0
+
+
+def _curve(times: np.ndarray, values: np.ndarray, smooth: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A trajectory that is known at few rows is joined by a spline, as a draughtsman would join it."""
+    if not smooth or not 3 < len(times) < 150 or not np.isfinite(values).all():
+        return times, values
+    steps = np.diff(times)
+    if steps.max() > 3 * steps.min():
+        return times, values
+    from scipy.interpolate import CubicSpline
+
+    fine = np.linspace(times[0], times[-1], 400)
+    return fine, CubicSpline(times, values)(fine)
+
+
+def _state_grid(caption: str, count: int, height: float) -> tuple[Plot, list]:
+    return theme.grid("fit", caption, count, theme.columns_for(count), height * (1.25 if count < 4 else 0.85))
+
+
+def _derivative_fit(result: Result, names: Notation, most: int, height: float) -> Plot:
+    table = result.tables["derivative_fit"]
+    states, cut = first(result.model.states, most)
+    caption = f"The derivative (points) and the law's value for it (line).{about_runs(len(result.series.runs))}{cut}"
+    figure, panels = _state_grid(caption, len(states), height)
+    for state, panel in zip(states, panels, strict=True):
+        own = table[table.state == state]
+        for rows, style in each_run(own.run):
+            times = clock(names, own.time[rows])
+            theme.dots(panel, times, own.derivative[rows], alpha=0.75, **style)
+            theme.line(panel, times, own.law[rows], color=style.get("color", BLUE))
+        label(panel, y=rate_name(names, state, result.model.order))
+    theme.time_axes(panels, names)
+    theme.legend(figure, panels)
+    return figure
+
+
+@themed
+def front(result: Result, names: Notation) -> Plot | None:
+    """Fit against complexity, for the best candidate of each size."""
+    if len(table := result.front) < 2:
+        return None
+    caption = (
+        "The best candidate of each complexity: its deviance above the lowest (left), and the same with the cost of "
+    )
+    caption += "describing the law added (right). Lower is better. The ring marks the law that was selected."
+    figure, panels = theme.grid("front", caption, 2, 2, 1.75)
+    for panel, column, title in zip(panels, ("deviance", "mdl"), ("Deviance", "Description length"), strict=True):
+        excess = table[column] - table[column].min()
+        panel.plot(table.complexity, excess, "o-", color=INK, markersize=3.5, linewidth=0.6)
+        ring = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.2, "color": RED}
+        panel.plot(table.complexity[table.selected], excess[table.selected], "o", clip_on=False, **ring)
+        panel.set_yscale("symlog", linthresh=1, linscale=0.4)
+        theme.plain_ticks(panel.yaxis)
+        panel.set_ylim(-0.6, 2 * max(excess[np.isfinite(excess)].max(), 1))
+        theme.whole_numbers(panel)
+        label(panel, "Complexity", f"{title}, above the best")
+    return figure
+
+
+@themed
+def stationary(result: Result, names: Notation) -> Plot | None:
+    """A one-state SDE's long-run density against the data, and its potential."""
+    if (table := result.tables.get("stationary")) is None:
+        return None
+    caption = "The law's stationary density (line) over the histogram of the data (left), and the potential, minus the "
+    caption += "integral of the drift (right). Wells of the potential are the states to which the drift returns."
+    figure, (left, right) = theme.grid("stationary", caption, 2, 2, 1.8)
+    left.fill_between(table.x, table.observed, step="mid", color=GREY, alpha=0.45, linewidth=0)
+    left.plot(table.x, table.density)
+    theme.keep_in_view(left, table.observed, [0])
+    right.plot(table.x, table.potential)
+    state = axis_name(names, result.model.states[0])
+    label(left, state, "Density")
+    label(right, state, "Potential")
+    return figure
+
+
+@themed
+def moments(result: Result, names: Notation) -> Plot | None:
+    """An SDE's drift and diffusion against those of the binned increments."""
+    if (table := result.tables.get("moments")) is None or table.empty:
+        return None
+    states, cut = first(list(dict.fromkeys(table.state)), 6)
+    caption = "Drift and diffusion read from the increments in bins of the state (points, with two standard errors), "
+    caption += f"and what the law predicts for the same bins (line).{cut}"
+    figure, panels = theme.grid("moments", caption, 2 * len(states), 2, 1.7)
+    parts = [(state, part) for state in states for part in ("drift", "diffusion")]
+    for panel, (state, part) in zip(panels, parts, strict=True):
+        own = table[table.state == state]
+        panel.errorbar(own.x, own[part], 2 * own[f"{part}_error"], fmt="o", color=INK, markersize=3, linewidth=0.7)
+        panel.plot(own.x, own[f"{part}_model"], color=BLUE)
+        label(panel, axis_name(names, state), part.capitalize())
+    return figure

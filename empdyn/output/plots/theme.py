@@ -1,0 +1,265 @@
+"""The one look of all figures, and the pieces that they share."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib
+import numpy as np
+import seaborn as sns
+from matplotlib import dates, font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from empdyn.base.arrays import Floats
+from empdyn.output.notation import Notation
+from empdyn.output.numbers import number_text
+
+COLOURS = sns.color_palette("colorblind").as_hex()
+BLUE, ORANGE, GREEN, RED = COLOURS[:4]
+INK, GREY = "#262626", "#949494"
+DASHES = ["-", "--", ":", "-."]
+WIDTH = 6.4
+"""The width of the page's text, in inches."""
+_TALLEST = 7.8
+_WIDE_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS"]
+_Arguments = ParamSpec("_Arguments")
+_Drawn = TypeVar("_Drawn")
+
+
+@cache
+def _settings() -> dict[Any, Any]:
+    installed = set(font_manager.get_font_names())
+    return {
+        **sns.axes_style("ticks", {"axes.spines.top": False, "axes.spines.right": False}),
+        **sns.plotting_context("paper", font_scale=0.84),
+        "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
+        "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+        "axes.linewidth": 0.6,
+        "axes.titlelocation": "left",
+        "axes.titley": 1.0,
+        "axes.formatter.limits": (-3, 5),
+        "axes.formatter.offset_threshold": 6,
+        **{f"{axis}tick.major.{key}": size for axis in "xy" for key, size in (("size", 2.5), ("width", 0.6))},
+        "lines.markeredgewidth": 0,
+        "legend.frameon": False,
+        "image.cmap": "viridis",
+        # A name with two dollar signs is not mathematics.
+        "text.parse_math": False,
+        "text.usetex": False,
+        "svg.fonttype": "path",
+        "svg.hashsalt": "empdyn",
+        "pdf.fonttype": 42,
+        "savefig.dpi": 200,
+    }
+
+
+@contextmanager
+def _theme() -> Iterator[None]:
+    with matplotlib.rc_context(_settings()), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def themed(draw: Callable[_Arguments, _Drawn]) -> Callable[_Arguments, _Drawn]:
+    """Run a drawing function in the theme, and leave the user's own matplotlib settings alone."""
+
+    @wraps(draw)
+    def inside(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Drawn:
+        with _theme():
+            return draw(*args, **kwargs)
+
+    return inside
+
+
+class Plot(Figure):
+    """A matplotlib figure with a name and a caption in Markdown. It shows itself in Jupyter, with no pyplot."""
+
+    name = "figure"
+    caption = ""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with _theme():
+            super().savefig(*args, **options)
+
+    def _repr_svg_(self) -> str:
+        text = io.StringIO()
+        self.savefig(text, format="svg")
+        return text.getvalue()
+
+
+def grid(
+    name: str, caption: str, count: int, columns: int = 1, height: float = 1.6, width: float = WIDTH
+) -> tuple[Plot, list[Axes]]:
+    """A figure of `count` panels, each `height` inches high unless the page is too short for that."""
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = Plot(figsize=(width, min(rows * height + 0.3, _TALLEST)), layout="constrained")
+    figure.name, figure.caption = name, caption
+    places = figure.add_gridspec(rows, columns)
+    panels = [figure.add_subplot(places[index]) for index in range(count)]
+    for panel in panels:
+        panel.locator_params(axis="x", nbins=max(3, 8 // columns))
+        panel.locator_params(axis="y", nbins=4)
+    return figure, panels
+
+
+def columns_for(count: int) -> int:
+    """How many panels of time series stand side by side."""
+    return 3 if count in (3, 6, 9) or count > 10 else 2
+
+
+def _drawable(text: str) -> bool:
+    paths = (font_manager.findfont(font_manager.FontProperties([family])) for family in _settings()["font.family"])
+    fonts = [font_manager.get_font(path) for path in paths]
+    return all(any(font.get_char_index(ord(mark)) for font in fonts) for mark in text)
+
+
+def axis_name(names: Notation, column: str, unit: bool = True) -> str:
+    """A column's label; its symbol, if no installed font has the label's letters."""
+    text = names.titled(column) if unit else names.label(column)
+    return text if text.isascii() or _drawable(text) else names.symbol(column).text
+
+
+def label(panel: Axes, x: str | None = None, y: str | None = None, title: str | None = None) -> None:
+    """Name the axes, in at most two lines that fit the panel."""
+    rows, columns = panel.get_gridspec().get_geometry()  # type: ignore[union-attr]
+    width, height = panel.figure.get_size_inches()  # type: ignore[union-attr]
+    across, up = 16 * (width / columns - 0.45), 16 * ((height - 0.3) / rows - 0.1)
+    for text, write, room in (
+        (x, panel.set_xlabel, across),
+        (y, panel.set_ylabel, up),
+        (title, panel.set_title, across),
+    ):
+        if text:
+            write(wrapped(text, int(room)))
+
+
+def wrapped(text: str, width: int, lines: int = 2) -> str:
+    parts = textwrap.wrap(text, max(width, 8))
+    return "\n".join(parts[:lines]) + "…" * (len(parts) > lines)
+
+
+def legend(figure: Plot, panels: Sequence[Axes]) -> None:
+    """One legend above all panels, for what they have labelled with `entry`."""
+    found = {text: mark for panel in panels for mark, text in zip(*panel.get_legend_handles_labels(), strict=True)}
+    if len(found) > 1:
+        fit = int(15 * figure.get_figwidth() / (max(map(len, found)) + 7))
+        figure.legend(found.values(), found.keys(), loc="outside upper center", ncols=max(1, min(len(found), fit)))
+
+
+def entry(text: str) -> str:
+    """A user's text as a legend's entry. Matplotlib would hide one that starts with an underscore."""
+    return "\u200b" * text.startswith("_") + wrapped(text, 36, 1)
+
+
+def logarithmic(panel: Axes, which: str) -> None:
+    """A logarithmic axis with plain numbers."""
+    panel.set(**{f"{which}scale": "log"})
+    axis = panel.xaxis if which == "x" else panel.yaxis
+    low, high = axis.get_data_interval()
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,), numticks=5))
+    plain_ticks(axis)
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Matplotlib writes the ticks of a logarithmic axis as mathematics, which the theme turns off."""
+    axis.set_major_formatter(lambda value, _: number_text(value))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def whole_numbers(panel: Axes) -> None:
+    panel.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
+
+
+def clock(names: Notation, times: ArrayLike) -> Any:
+    """Times as they are plotted: as dates, where the file had dates."""
+    return np.asarray(times, float) if (dated := names.dates(times)) is None else dates.date2num(dated)
+
+
+def time_axis(panel: Axes, names: Notation, named: bool = True) -> None:
+    """Finish an axis on which `clock` times were drawn."""
+    dated = names.dated
+    if dated:
+        columns = panel.get_gridspec().ncols  # type: ignore[union-attr]
+        locator = dates.AutoDateLocator(minticks=2 if columns > 1 else 4, maxticks=max(5, 10 // columns))
+        panel.xaxis.set_major_locator(locator)
+        panel.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    if named:
+        label(panel, axis_name(names, names.time, unit=not dated))
+
+
+def time_axes(panels: Sequence[Axes], names: Notation) -> None:
+    """Finish a grid of time series. Only the lowest panel of each column names the axis."""
+    columns = panels[0].get_gridspec().ncols  # type: ignore[union-attr]
+    for index, panel in enumerate(panels):
+        time_axis(panel, names, named=index >= len(panels) - columns)
+
+
+def line(panel: Axes, x: ArrayLike, y: ArrayLike, most: int = 1500, **style: Any) -> None:
+    """A curve over an ordered x. A long one keeps the lowest and highest point of each stretch, and so its outline."""
+    x, y = np.asarray(x), np.asarray(y, float)
+    if len(y) > most:
+        size = math.ceil(2 * len(y) / most)
+        stretches = np.pad(y, (0, -len(y) % size), constant_values=np.nan).reshape(-1, size)
+        missing = np.isnan(stretches)
+        ends = [np.where(missing, np.inf, sign * stretches).argmin(axis=1) for sign in (1, -1)]
+        kept = np.unique(np.concatenate([[0, len(y) - 1], *(size * np.arange(len(stretches)) + end for end in ends)]))
+        x, y = x[kept], y[kept]
+    panel.plot(x, y, **{"linewidth": 1.1 if len(y) < 1000 else 0.7, **style})
+
+
+def spread(count: int, most: int) -> Any:
+    """At most `most` of `count` rows. They are drawn at random: a fixed stride would alias a cycle."""
+    return slice(None) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def dots(panel: Axes, x: ArrayLike, y: ArrayLike, most: int = 500, **style: Any) -> None:
+    """Points, smaller where there are many, and a sample of them with both extremes where there are too many."""
+    seen = np.isfinite(np.asarray(y, float))
+    x, y = np.asarray(x)[seen], np.asarray(y, float)[seen]
+    if len(y) > most:
+        kept = np.union1d(spread(len(y), most), [y.argmin(), y.argmax()])
+        x, y = x[kept], y[kept]
+    panel.plot(x, y, "o", **{"markersize": 3.6 if len(y) < 80 else 2.2, "color": INK, **style})
+
+
+def band(panel: Axes, x: ArrayLike, lower: ArrayLike, upper: ArrayLike, most: int = 500, **style: Any) -> None:
+    """A shaded interval over an ordered x. A long one keeps its outline."""
+    x, lower, upper = np.asarray(x), np.asarray(lower, float), np.asarray(upper, float)
+    if len(x) > most:
+        starts = np.arange(0, len(x), math.ceil(len(x) / most))
+        x, lower, upper = x[starts], np.fmin.reduceat(lower, starts), np.fmax.reduceat(upper, starts)
+    panel.fill_between(x, lower, upper, **{"color": BLUE, "alpha": 0.2, "linewidth": 0, **style})
+
+
+def keep_in_view(panel: Axes, *columns: ArrayLike, reach: float = 1.0) -> None:
+    """Stop a curve that runs away from flattening what it is compared with."""
+    values: Floats = np.concatenate([np.ravel(each) for each in columns]).astype(float)
+    if (values := values[np.isfinite(values)]).size and (span := np.ptp(values)) > 0:
+        drawn = panel.dataLim.intervaly
+        low, high = max(drawn[0], values.min() - reach * span), min(drawn[1], values.max() + reach * span)
+        if low < high:
+            panel.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
+
+
+def zero_line(panel: Axes, level: float = 0.0) -> None:
+    panel.axhline(level, color=GREY, linewidth=0.6, zorder=1)
+
+
+def colour_bar(coloured: Any, panels: Sequence[Axes], names: Notation, title: str | None) -> None:
+    """The scale of a colour; with no title, of time."""
+    bar = panels[0].figure.colorbar(coloured, ax=panels, aspect=25, ticks=ticker.MaxNLocator(4))
+    bar.set_label(wrapped(title or axis_name(names, names.time, unit=not names.dated), 26))
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    # Left as it is, matplotlib would turn the gradient into a picture.
+    bar.solids.set(rasterized=False, edgecolor="face", linewidth=0.3)  # type: ignore[union-attr]
+    if title is None and names.dated:
+        bar.ax.yaxis.set_major_formatter(lambda time, _: names.moment(time))
