@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from numba import config, njit
+import numba
 from numba.core import event
 
 from empdyn.toolchain.files import PACKAGE, cache_folder, code_digest, shipped
@@ -25,17 +25,18 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 # numba notices a change only in a kernel's own file, and an upgrade leaves its cache behind. An installed package
 # therefore keeps its kernels under a fingerprint of all its source, in a folder that the user can write.
+_CONFIG: Any = numba.config
 _INSTALLED = shipped("templates").is_relative_to(PACKAGE)
-_FOLDER = f"{config.CACHE_DIR or cache_folder()}/kernels/{code_digest()}" if _INSTALLED else config.CACHE_DIR
+_FOLDER = f"{_CONFIG.CACHE_DIR or cache_folder()}/kernels/{code_digest()}" if _INSTALLED else _CONFIG.CACHE_DIR
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """The function under numba, with its machine code kept on disk."""
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, _FOLDER
+    users_folder, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _FOLDER
     try:
-        return njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **options)(function)
     except RuntimeError:
         # No folder at all can be written, as in some containers.
-        return njit(**options)(function)
+        return numba.njit(**options)(function)
     finally:
-        config.CACHE_DIR = users_folder
+        _CONFIG.CACHE_DIR = users_folder

@@ -72,7 +72,8 @@ class Folder:
         for name in stale:
             (self.path / name).unlink()
             with suppress(OSError):
-                (self.path / name).parent.rmdir()
+                for parent in Path(name).parents[:-1]:
+                    (self.path / parent).rmdir()
         self._record(edition, kept | {name: [value] for name, value in hashes.items()})
         return stale
 

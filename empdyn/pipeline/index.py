@@ -43,7 +43,10 @@ def index_files(
         for name, each in summaries.items()
     ]
     failed = [[labels[name], "failed", None, None, None, None, reason] for name, reason in failures.items()]
-    forms = {name: str(each["form"]) for name, each in summaries.items()}
+    forms = {
+        name: str([each["kind"], each["form"]["equations"], list(each["parameters"])])
+        for name, each in summaries.items()
+    }
     counts = Counter(forms.values())
     numbers = {form: number for number, (form, _) in enumerate(counts.most_common(), 1)}
     constants = [
@@ -71,7 +74,8 @@ def index_files(
             f"The laws have {counted(len(counts), 'form')}. Constants compare within a form; intervals are at 95%.",
             estimates.markdown(),
         ]
-    front = front_matter(analysis_from({"title": "Comparison of analyses"})) | {"number-sections": False}
+    front = front_matter(analysis_from({"title": "Comparison of analyses"}))
+    front["number-sections"] = False
     front["format"]["html"] |= {"toc": False, "page-layout": "full"}
     page, _ = render([markdown_cell("\n\n".join(text))], front, {}, ["html"], "index")
     return page | {"index.csv": table(rows + failed, heads).csv().encode(), "constants.csv": estimates.csv().encode()}

@@ -39,7 +39,7 @@ def markdown_cell(text: str) -> Cell:
 
 def merged(notebooks: Mapping[str, Path]) -> list[Cell]:
     """The cells of the stages in reading order: the first page, the stages, the references, the recovery appendix."""
-    first, body, references, appendix = parts = ([], [], [], [])  # type: tuple[list[Cell], ...]
+    parts: dict[str, list[Cell]] = {"first-page": [], "body": [], "references": [], "appendix": []}
     for stage, path in notebooks.items():
         for cell in json.loads(path.read_bytes())["cells"]:
             tags = set(cell["metadata"].get("tags", ()))
@@ -48,9 +48,8 @@ def merged(notebooks: Mapping[str, Path]) -> list[Cell]:
             cell["metadata"] = {"tags": sorted(tags)}
             if "outputs" in cell:
                 cell["outputs"] = [output for output in cell["outputs"] if output.get("name") != "stderr"]
-            usual = appendix if stage == "recovery" else body
-            (first if "first-page" in tags else references if "references" in tags else usual).append(cell)
-    return [cell for part in parts for cell in part]
+            parts[min(tags & set(parts), default="appendix" if stage == "recovery" else "body")].append(cell)
+    return [cell for part in parts.values() for cell in part]
 
 
 def render(

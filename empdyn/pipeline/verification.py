@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from empdyn.spec.paths import CHECKPOINT
 # Another processor or library rounds differently, and an optimizer then stops at a slightly different place.
 _SHARE_OF_ERROR = 0.01
 _RELATIVE = 1e-6
+_NUMBER = re.compile(r"(?<![\w.])[0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,26 @@ def verify(folder: str | PathLike[str], data: str | PathLike[str] | None = None,
     if built.failure:
         return Verdict((f"The {built.failure[0]} stage now fails: {built.failure[1]}",), tuple(changes))
     try:
-        return Verdict(tuple(_differences(old, json.loads(built.files["results.json"]))), tuple(changes))
+        return Verdict(tuple(differences_between(old, json.loads(built.files["results.json"]))), tuple(changes))
     except (KeyError, TypeError) as error:
         raise EmpdynError(f"The results.json in {folder} has been edited, and lacks {error}.") from None
 
 
-def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+def differences_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """How the summaries of two results.json differ, beyond rounding."""
+
     def form(document: Mapping[str, Any]) -> tuple[Any, ...]:
-        return document["kind"], document["form"], list(document["parameters"])
+        return document["kind"], _NUMBER.sub("#", str(document["form"])), list(document["parameters"])
+
+    def numbers(document: Mapping[str, Any]) -> list[float]:
+        return [float(each) for each in _NUMBER.findall(str(document["form"]))]
 
     def warnings(document: Mapping[str, Any]) -> set[str]:
         return {each["code"] for each in document["findings"] if each["severity"] != "info"}
 
-    if form(old) != form(new):
+    # Some numbers, such as a map's noise, stand in the form itself and have no standard error.
+    pairs = zip(numbers(old), numbers(new), strict=False)
+    if form(old) != form(new) or not all(_close(then, now, 1e-3, 0) for then, now in pairs):
         yield f"The law was {'; '.join(old['lines'])} and is now {'; '.join(new['lines'])}."
     else:
         for name, then in old["parameters"].items():

@@ -68,6 +68,8 @@ class Figure(Section):
     log: list[Literal["x", "y"]] = []
     x_label: str | None = None
     y_label: str | None = None
+    featured: bool = False
+    """Whether the website's overview shows it too."""
 
 
 class Target(Section):
@@ -112,6 +114,8 @@ class Plan(Section):
     """Patterns, such as `drift_*`, of measures that are not saved."""
     quick: Subset | None = None
     tables: list[Table] = []
+    leaderboard: Table | None = None
+    """A table for the website's overview, ranked by its first measure."""
     figures: list[Figure] = []
     targets: list[Target] = []
     quoted: list[Quote] = []
@@ -124,6 +128,12 @@ class Plan(Section):
             if not name or name.startswith(".") or set(name) & set('/\\:*?"<>|'):
                 raise ValueError(f'the method "{name}" needs a name that a file can have')
         return self
+
+
+def outside_file(name: str, *folders: Path) -> Path | None:
+    """A file that is not part of empdyn: in one of the folders, or among the outside data."""
+    shared = os.environ.get("EMPDYN_OUTSIDE_DATA") or shipped("recovery").parents[1] / "shared" / "data"
+    return next((path for folder in (*folders, shared) if (path := Path(folder) / name).is_file()), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,9 +150,7 @@ class Suite:
             return self.given_catalogue
         if not self.plan.outside:
             return located(self.plan.catalogue, "systems", self.folder)
-        shared = os.environ.get("EMPDYN_OUTSIDE_DATA") or shipped("recovery").parents[1] / "shared" / "data"
-        places = [Path(folder) / self.plan.catalogue for folder in (self.folder, shared)]
-        return next((path for path in places if path.is_file()), None)
+        return outside_file(self.plan.catalogue, self.folder)
 
     @property
     def is_available(self) -> bool:

@@ -6,6 +6,7 @@ as text. The schema says where text is expected, and only elsewhere is a value r
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
@@ -14,8 +15,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import yaml
 
 from empdyn.errors import SettingError
-from empdyn.spec.analysis import Analysis, nested_section
-from empdyn.spec.paths import anchored
+from empdyn.spec.analysis import Analysis, analysis_from, nested_section
+from empdyn.spec.paths import anchored, given
 
 SUFFIXES = (".yml", ".yaml")
 MAX_BYTES = 1_000_000
@@ -82,7 +83,12 @@ def overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dic
     """The settings with others laid over them, key by key. Keys may be dotted."""
     merged = dict(settings)
     for key, value in overrides.items():
-        merged = _laid(merged, _path(key), value)
+        head, *rest = path = _path(key)
+        if head in merged and (rest or isinstance(value, Mapping)) and nested_section(_annotation(Analysis, [head])):
+            # A short form, such as `forecast: 10`, is written out, or a key laid over it would wipe it away.
+            with suppress(SettingError):
+                merged[head] = given(analysis_from({head: merged[head]}))[head]
+        merged = _laid(merged, path, value)
     return merged
 
 
@@ -198,6 +204,9 @@ class _Reader:
 
 
 def _scalar(text: str, choices: set[Any]) -> Any:
+    if any(nested_section(each) for each in choices if isinstance(each, type)):
+        # The short form of a group of settings.
+        choices = {bool, float}
     if text.lower() in _TRUTH and (bool in choices or (Any in choices and text.lower() in ("true", "false"))):
         return _TRUTH[text.lower()]
     if choices & {int, float, Any} and _NUMBER.fullmatch(number := text.replace("−", "-")):

@@ -9,7 +9,7 @@ from empdyn.spec.analysis import Analysis
 from empdyn.spec.running import STAGES
 
 CHECKPOINT = "search.checkpoint"
-PATH_KEYS = ("data", "validation.draws", "forecast.inputs", *(f"templates.{stage}" for stage in STAGES), CHECKPOINT)
+PATH_KEYS = ("data", "validation.draws", *(f"templates.{stage}" for stage in STAGES), CHECKPOINT)
 _WORDS = ("bootstrap", "posterior")
 """Values of `validation.draws` that are no file."""
 

@@ -47,7 +47,7 @@ def _kind(annotation: Any) -> str:
     if origin in (Union, UnionType):
         return " or ".join(dict.fromkeys(_kind(each) for each in args if each is not NoneType))
     if origin is Literal:
-        return ", ".join(f"`{each}`" for each in args)
+        return ", ".join(f"`{each if isinstance(each, str) else json.dumps(each)}`" for each in args)
     if origin is list:
         return f"list of ({inner})" if " or " in (inner := _kind(args[0])) or "," in inner else f"list of {inner}"
     if origin is tuple:
@@ -81,7 +81,7 @@ def _rows(section: type[Section], prefix: str = "") -> Iterator[tuple[str, str, 
     for name, field in section.model_fields.items():
         yield prefix + name, _kind(field.annotation) + _bounds(field.metadata), default_text(field), description(field)
         if inner := nested_section(field.annotation):
-            yield from _rows(inner, f"{prefix}{name}.")
+            yield from _rows(inner, f"{prefix}{name}.{'NAME.' * (get_origin(field.annotation) is dict)}")
 
 
 def reference() -> str:

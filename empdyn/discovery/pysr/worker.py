@@ -69,7 +69,7 @@ def main() -> None:
     requests: queue.Queue[dict[str, Any]] = queue.Queue()
     threading.Thread(target=_listen, args=(lines, requests), daemon=True).start()
     evaluate, options = _start(requests.get()["sources"])
-    defined = set()
+    defined: set[str] = set()
     while True:
         request = requests.get()
         try:
