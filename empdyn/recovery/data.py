@@ -44,6 +44,8 @@ class Dataset:
     complete: pd.DataFrame
     """The clean record before any row was dropped."""
     second_start: Floats
+    stepping: Mapping[str, Any]
+    """The options of the simulation, its seed among them."""
 
     @property
     def states(self) -> list[str]:
@@ -58,12 +60,15 @@ class Dataset:
         """The true derivative, drift or next value, as [row, state]."""
         return evaluated(self.truth, self.truth.laws, self.complete)[self.clean.index]
 
-    def followed(self, model: Model, second: bool = False) -> Floats:
-        """A model's path without noise at every time of the complete record, from the true first or second start."""
+    def followed(self, model: Model, second: bool = False, shocks: bool = False) -> Floats:
+        """A model's path at every time of the complete record, from the true first or second start.
+
+        With `shocks`, it meets the same random numbers as the record did; without, it has no noise.
+        """
         start = self.second_start if second else self.complete[self.states].to_numpy()[0]
         order = np.array([self.states.index(state) for state in model.states])
-        steps = _SPARE_STEPS + 50 * len(self.complete)
-        return simulated(model, start[order], self.complete, noise=False, max_steps=steps)[:, np.argsort(order)]
+        options = self.stepping if shocks else {"noise": False, "max_steps": _SPARE_STEPS + 50 * len(self.complete)}
+        return simulated(model, start[order], self.complete, **options)[:, np.argsort(order)]
 
 
 def generate(system: System, seed: int = 0, **conditions: object) -> Dataset:
@@ -88,15 +93,16 @@ def generate(system: System, seed: int = 0, **conditions: object) -> Dataset:
     )
     states, complete = list(truth.states), _driving(system, step * np.arange(rows))
     first, other = (np.array([each[state] for state in states]) for each in (start, second))
-    stepping = {"method": "euler", "substeps": system.substeps} if system.kind == "sde" else {"tolerance": 1e-11}
-    values = simulated(truth, first, complete, seed=int(path.integers(2**31)), **stepping)
+    stepping: dict[str, Any] = {"seed": int(path.integers(2**31))}
+    stepping |= {"method": "euler", "substeps": system.substeps} if system.kind == "sde" else {"tolerance": 1e-11}
+    values = simulated(truth, first, complete, **stepping)
     if not np.isfinite(values).all():
         raise DataError("The true law blows up or is undefined within the record. Shorten it, or change the start.")
     complete = complete.assign(**dict(zip(states, values.T, strict=True)))[[TIME, *states, *system.inputs]]
     measured = complete.assign(**dict(zip(states, _measured(values, seen, errors).T, strict=True)))
     kept = np.sort(gaps.permutation(rows)[: round(rows * (1 - seen.drop))])
     frame = measured.iloc[kept].reset_index(drop=True)
-    return Dataset(frame, complete.iloc[kept], truth, complete, other)
+    return Dataset(frame, complete.iloc[kept], truth, complete, other, stepping)
 
 
 def _drawn(ranges: Mapping[str, Drawn], rng: np.random.Generator) -> dict[str, float]:

@@ -130,7 +130,9 @@ def _attempt(benchmark: str, warm_key: str | None, case: Case) -> list[Measures]
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("empdyn"):
             raise
-        return Unavailable(f'it needs the package {error.name}. Install the peers with `pip install "empdyn[peers]"`.')
+        return Unavailable(
+            f'it needs the module {error.name}, which the extra `peers` installs: `pip install ".[peers]"`.'
+        )
     except ToolError as error:
         return Unavailable(str(error))
     except UnknownModule as error:

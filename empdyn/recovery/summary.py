@@ -54,6 +54,13 @@ def heading_of(column: str) -> str:
     return column[:1].upper() + column[1:].replace("_", " ")
 
 
+def leaderboard_of(spec: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """The table with the highest value of its first measure first."""
+    first = next(iter(spec.show.values()))
+    values = [value_of(part, first) for _, part in groups(selected(rows, spec.where), spec.by)]
+    return _cells(spec, rows).iloc[np.argsort(-np.array(values), kind="stable")]
+
+
 def _cells(spec: Table, rows: pd.DataFrame) -> pd.DataFrame:
     lines = [
         {heading_of(column): label_of(value) for column, value in zip(spec.by, key, strict=True)}

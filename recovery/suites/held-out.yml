@@ -17,6 +17,14 @@ methods:
   pysindy-ensemble: {use: pysindy, variant: ensemble, only: {seeds: 1}}
   operon: {}
 gallery: {noise: 0.05, seed: 0}
+leaderboard:
+  caption: The held-out laws at noise 0.05. Systems that pass, as a mean over the seeds.
+  where: {noise: 0.05}
+  show:
+    Generalization: count generalization
+    Reconstruction: count reconstruction
+    Exact form: count exact
+    CPU seconds: median cpu_seconds
 tables:
   - caption: Systems that pass, as a mean over the seeds. The coefficient error is the median over the exact forms.
     by: [noise, method]

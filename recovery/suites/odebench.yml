@@ -21,6 +21,14 @@ methods:
   operon: {only: {seeds: 2}}
 quick: {systems: [3, 27], conditions: {noise: 0.01}, seeds: 1, methods: [empdyn]}
 gallery: {noise: 0.05, seed: 0}
+leaderboard:
+  caption: ODEBench at noise 0.05. Systems that pass, as a mean over the seeds.
+  where: {noise: 0.05}
+  show:
+    Generalization: count generalization
+    Reconstruction: count reconstruction
+    Exact form: count exact
+    CPU seconds: median cpu_seconds
 tables:
   - caption: Systems that pass, as a mean over the seeds. The coefficient error is the median over the exact forms.
     by: [noise, method]
@@ -32,7 +40,8 @@ tables:
       CPU seconds: median cpu_seconds
       Memory (MB): max memory_mb
 figures:
-  - caption: Accuracy against time. Higher and further left is better.
+  - caption: Accuracy against time on ODEBench. Higher and further left is better.
+    featured: true
     x: median cpu_seconds
     y: share generalization
     panels: noise

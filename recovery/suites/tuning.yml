@@ -16,5 +16,9 @@ methods:
 quick: {systems: [michaelis-menten, rigid-body], conditions: {noise: 0.01}, methods: [empdyn, ceiling]}
 gallery: {noise: 0.05, seed: 0}
 figures:
-  - {caption: Generalization against noise., x: noise, y: share generalization, y_label: Generalization}
+  - caption: Recovery against noise, on the laws used for tuning.
+    featured: true
+    x: noise
+    y: share generalization
+    y_label: Generalization
   - {caption: Exact form against noise., x: noise, y: share exact, y_label: Exact form}

@@ -1,0 +1,45 @@
+# `empdyn site` builds this website. So does `quarto render`, where `python` has empdyn installed.
+project:
+  type: website
+  output-dir: _site
+  pre-render: recovery/site/generate.py
+  render: [index.md, docs/*.md, pages/*.md, pages/suites/*.md, pages/systems/*.md]
+  resources: [pages/examples/*, pages/figures/*]
+
+website:
+  title: empdyn
+  favicon: recovery/site/icon.svg
+  page-navigation: true
+  navbar:
+    left:
+      - {text: Manual, href: docs/tutorial.md}
+      - {text: Examples, href: pages/examples.md}
+      - {text: Benchmarks, href: pages/benchmarks.md}
+  sidebar:
+    - title: Manual
+      contents:
+        - section: Using empdyn
+          contents: [docs/tutorial.md, docs/data.md, docs/choosing.md, docs/running.md, docs/report.md,
+                     docs/forecasts.md, docs/batches.md, docs/limits.md]
+        - section: Methods
+          contents: [docs/derivatives.md, docs/explore.md, docs/ode.md, docs/sde.md, docs/maps.md, docs/classical.md,
+                     docs/residuals.md, docs/validation.md, docs/pysr.md]
+        - section: Reference
+          contents: [docs/settings.md, docs/library.md, docs/r-package.md, docs/benchmarks.md, docs/architecture.md]
+    - title: Benchmarks
+      contents:
+        - {text: Overview, href: pages/benchmarks.md}
+        - {section: Suites, contents: pages/suites/*.md}
+        - {section: System by system, contents: pages/systems/*.md}
+
+lang: en-GB
+format:
+  html:
+    # The other ways of showing mathematics load from the network.
+    html-math-method: mathml
+    from: markdown+lists_without_preceding_blankline-citations
+    css: recovery/site/site.css
+    filters: [recovery/site/include.lua, {at: post-finalize, path: templates/assets/finish.lua}]
+    tbl-colwidths: false
+    toc: true
+    toc-depth: 2

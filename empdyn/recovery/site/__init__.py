@@ -1,0 +1,1 @@
+"""The website: pages written from the saved results, and rendered by Quarto with the manual."""

@@ -1,0 +1,93 @@
+"""The website's figures: those that a suite declares, and each system's trajectories."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from empdyn.base.model import Model
+from empdyn.output.plots import theme
+from empdyn.output.plots.theme import Plot, themed
+from empdyn.recovery.catalogue import TIME
+from empdyn.recovery.data import Dataset
+from empdyn.recovery.statistics import STATISTICS, column_of, selected, value_of
+from empdyn.recovery.suite import Figure
+from empdyn.recovery.summary import groups, heading_of, label_of
+
+_MARKERS = "osD^vP*Xph"
+_ROWS_SHOWN = {"ode": 1000, "sde": 600, "map": 60}
+_STATES_SHOWN = 4
+
+
+@themed
+def chart(spec: Figure, rows: pd.DataFrame, methods: Sequence[str]) -> Plot | None:
+    """A declared figure; None if the results hold nothing for it. A method keeps its colour whatever else has run."""
+    rows = selected(rows, spec.where)
+    rows = rows[column_of(rows, spec.panels).notna()] if spec.panels else rows
+    if np.isnan(value_of(rows, spec.y)):
+        return None
+    parts = list(groups(rows, [spec.panels] if spec.panels else []))
+    series = list(methods) if spec.by == "method" else [label_of(key[0]) for key, _ in groups(rows, [spec.by])]
+    columns = 3 if len(parts) > 4 else 2
+    figure, panels = theme.grid("chart", spec.caption, len(parts), columns, height=3 if len(parts) < 3 else 2)
+    for panel, (key, part) in zip(panels, parts, strict=True):
+        for (name,), members in groups(part, [spec.by]):
+            _draw(panel, spec, members, label_of(name), series.index(label_of(name)))
+        for which, measure in (("x", spec.x), ("y", spec.y)):
+            axis = getattr(panel, f"{which}axis")
+            if which in spec.log and axis.get_minpos() < np.inf:
+                theme.logarithmic(panel, which)
+            elif measure.startswith("share "):
+                panel.set(**{f"{which}lim": (-0.03, 1.03), f"{which}ticks": np.linspace(0, 1, 5)})
+                axis.set_major_formatter(PercentFormatter(1))
+        panel.grid(axis="y", linewidth=0.4)
+        named = key and not isinstance(key[0], str)
+        title = f"{heading_of(spec.panels or '')} {label_of(key[0])}" if named else "".join(key)
+        theme.label(panel, spec.x_label or heading_of(spec.x), spec.y_label or heading_of(spec.y), title)
+    theme.legend(figure, panels)
+    return figure
+
+
+def _draw(panel: Axes, spec: Figure, rows: pd.DataFrame, name: str, index: int) -> None:
+    if is_scatter := spec.x.partition(" ")[0] in STATISTICS and " " in spec.x:
+        points = [(value_of(rows, spec.x), value_of(rows, spec.y))]
+    else:
+        points = [(x, value_of(part, spec.y)) for (x,), part in groups(rows, [spec.x]) if pd.notna(x)]
+    if points := [point for point in points if np.isfinite(point[1])]:
+        panel.plot(
+            *zip(*points, strict=True), label=theme.entry(name), color=theme.COLOURS[index % len(theme.COLOURS)],
+            marker=_MARKERS[index % len(_MARKERS)], markersize=7 if is_scatter else 4, zorder=3 if index else 4,
+            linestyle="none" if is_scatter or isinstance(points[0][0], str) else "-", linewidth=1 if index else 2,
+        )  # fmt: skip
+
+
+@themed
+def trajectories(data: Dataset, found: Model | None) -> Plot:
+    """The true paths as pale bands and the found ones as lines, with each state scaled to its own range."""
+    kind = data.truth.kind
+    starts, rows = (False, True) if kind == "ode" else (False,), slice(_ROWS_SHOWN[kind])
+    times = data.complete[TIME].to_numpy()[rows]
+    seen = data.frame[data.frame[TIME] <= times[-1]]
+    # A fixed layout, because a fitted one would double the time for a hundred figures.
+    figure = Plot(figsize=(theme.WIDTH, 1.75))
+    for place, second in enumerate(starts):
+        panel = figure.add_axes((0.02 + place / len(starts), 0.13, 1 / len(starts) - 0.045, 0.74), ylim=(-0.2, 1.2))
+        true = data.followed(data.truth, second, shocks=kind != "ode")[rows]
+        path = None if found is None else data.followed(found, second, shocks=kind != "ode")[rows]
+        for index, state in enumerate(data.states[:_STATES_SHOWN]):
+            low, colour = np.nanmin(true[:, index]), theme.COLOURS[index]
+            span = np.nanmax(true[:, index]) - low or 1.0
+            panel.plot(times, (true[:, index] - low) / span, color=colour, linewidth=3.5, alpha=0.3)
+            if path is not None:
+                panel.plot(times, np.clip((path[:, index] - low) / span, -2, 3), color=colour, linewidth=0.9)
+            if not second and kind == "ode":
+                theme.dots(panel, seen[TIME], (seen[state] - low) / span, most=150, color=colour, markersize=1.5)
+            if not second:
+                figure.text(0.975 - 0.06 * (min(len(data.states), 4) - 1 - index), 0.9, state, color=colour, ha="right")
+        title = ("First start", "Second start")[second] if kind == "ode" else "With the same shocks"
+        panel.set(title=title, xlim=(times[0], times[-1]), yticks=[])
+        panel.locator_params(axis="x", nbins=3)
+        panel.spines["left"].set_visible(False)
+    return figure
