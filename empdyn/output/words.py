@@ -15,6 +15,8 @@ METHODS = {
     "tvr": Method("TVR", "total-variation regularization [TVR, @chartrand2011]"),
     "spectral": Method("Spectral", "the Fourier transform"),
     "finite_difference": Method("Finite differences", "finite differences"),
+    "sinusoids": Method("Sinusoids", "a fitted sum of sinusoids"),
+    "given": Method("Given", "the columns that hold them"),
 }
 KINDS = {
     "ode": "ordinary differential equation",

@@ -2,11 +2,16 @@
 
 local JOINER = utf8.char(0x2060)
 
--- The joiners kept users' braces and angle brackets inert. Without them the text can be searched and copied.
-local function without_joiners(text)
-  if text.text:find(JOINER, 1, true) then
-    return pandoc.Str((text.text:gsub(JOINER, "")))
+local function finished(element)
+  -- The joiners kept users' braces and angle brackets inert. Without them the text can be searched and copied.
+  local text = element.text:gsub(JOINER, "")
+  if FORMAT == "typst" then
+    -- Typst would turn these into a dash, a soft hyphen and an ellipsis.
+    text = text:gsub("%-([%-?])", "-" .. JOINER .. "%1"):gsub("%.%.", "." .. JOINER .. ".")
+  end
+  if text ~= element.text then
+    return pandoc.Str(text)
   end
 end
 
-return { { Str = without_joiners } }
+return { { Str = finished } }

@@ -13,8 +13,8 @@ from empdyn.output.plots.theme import BLUE, COLOURS, GREY, INK, ORANGE, RED, Plo
 
 if TYPE_CHECKING:
     from empdyn.validate.behaviour import Behaviour
-    from empdyn.validate.draws import DrawSweep
-    from empdyn.validate.sweeps import Sweep
+    from empdyn.validate.draw_sweep import DrawSweep
+    from empdyn.validate.bifurcation import Sweep
 
 
 @themed

@@ -16,7 +16,7 @@ from empdyn.output.words import PREDICTORS
 
 if TYPE_CHECKING:
     from empdyn.validate.comparison import Comparison
-    from empdyn.validate.crossvalidation import CrossValidation
+    from empdyn.validate.cross_validation import CrossValidation
     from empdyn.validate.forecast import Forecast
     from empdyn.validate.sensitivity import Sensitivity
 
