@@ -1,0 +1,1 @@
+"""Laws found by regression: maps, and the classical route through an estimated derivative."""

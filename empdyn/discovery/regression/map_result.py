@@ -1,0 +1,165 @@
+"""A fitted map as a result."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.arrays import Bools, Floats
+from empdyn.base.expression import names
+from empdyn.base.findings import Finding
+from empdyn.base.measurement import Measurement
+from empdyn.base.model import Model
+from empdyn.base.result import Result, parameter_table
+from empdyn.discovery.ode.outliers import listed
+from empdyn.discovery.regression.families import NOISE_CONSTANTS
+from empdyn.discovery.regression.filtering import Filter, Filtered
+from empdyn.discovery.regression.lattice import Lattice, leaves_in
+from empdyn.discovery.regression.map_fitting import Fit, predictions
+from empdyn.discovery.regression.noise import as_fields, split_noise
+from empdyn.discovery.regression.reporting import fit_findings, ranges_of
+from empdyn.discovery.regression.structure import bends, is_rounding, remembers
+from empdyn.discovery.scoring import covariance
+from empdyn.spec.analysis import Analysis
+
+
+def _correlation(residuals: Floats, analysis: Analysis) -> tuple[Floats | None, float]:
+    """The correlation of the states' noise, for the pairs that the data support, and what it takes off the deviance."""
+    rows, states = residuals[np.isfinite(residuals).all(axis=1)], residuals.shape[1]
+    noisy = np.array([not is_rounding(column) for column in rows.T])
+    if analysis.correlated_noise is False or noisy.sum() < 2 or len(rows) < states + 3:
+        return None, 0.0
+    products = rows.T @ rows / len(rows) * np.outer(noisy, noisy) + np.diag(~noisy)
+    sizes = np.sqrt(np.diag(products))
+    full = np.clip(products / np.outer(sizes, sizes), -1 + 1e-9, 1 - 1e-9)
+    supported = -len(rows) * np.log1p(-(full**2)) > math.log(len(rows)) + 2 * math.log(states)
+    matrix = np.where(supported | (analysis.correlated_noise is True), full, 0)
+    if np.count_nonzero(matrix) == states:
+        return None, 0.0
+    matrix = matrix if np.linalg.eigvalsh(matrix)[0] > 0 else full
+    np.fill_diagonal(matrix, 1)
+    return matrix, len(rows) * (states - np.trace(np.linalg.solve(matrix, full)) - np.linalg.slogdet(matrix)[1])
+
+
+def _misfits(fit: Fit, lattice: Lattice, means: Floats, residuals: Floats) -> list[Finding]:
+    findings = []
+    # The filter's predictions are free of the noise in the rows before them; the rows themselves are not.
+    leaves = [] if isinstance(fit, Filtered) else leaves_in(fit.laws.values())
+    before = np.column_stack([lattice.rows(leaves), np.roll(lattice.drivers, 1, axis=0)])
+    for column, state in enumerate(lattice.states):
+        seen = np.isfinite(residuals[:, column])
+        if remembers(residuals[seen, column]):
+            cause = "each predicts the next. Allow more lags, or look for a missing state or input"
+        elif bends(residuals[seen, column], np.column_stack([means[seen, column], before[seen]])):
+            cause = "their mean changes with the state, an input or time. Allow more terms or operators"
+        else:
+            continue
+        findings.append(
+            Finding("misfit", "warning", f'The map leaves a pattern in the residuals of "{state}": {cause}.')
+        )
+    return findings
+
+
+def _ends(fit: Fit, lattice: Lattice, means: Floats, matrix: Floats) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Each run's last state, and its covariance with the constants where it is uncertain."""
+    last = lattice.places[lattice.series.edges[1:] - 1]
+    states = np.where(np.isnan(lattice.values) & np.isfinite(means), means, lattice.filled().values)[last]
+    if not isinstance(fit, Filtered):
+        return dict(zip(lattice.series.runs, states, strict=True)), {}
+    filtering = Filter(fit, lattice)
+    _, _, filtered, variances = filtering.run(fit.vector)
+    states = np.where(np.isfinite(filtered[last]), filtering.unscaled(filtered[last]), states)
+    joint = np.zeros((len(last), *(len(matrix) + states.shape[1],) * 2))
+    joint[:, : len(matrix), : len(matrix)] = matrix
+    own = np.arange(len(matrix), joint.shape[1])
+    joint[:, own, own] = np.nan_to_num(variances[last]) * np.where(filtering.logs, states**2, 1)
+    return dict(zip(lattice.series.runs, states, strict=True)), dict(zip(lattice.series.runs, joint, strict=True))
+
+
+def _noise_table(process: dict[str, Measurement], measured: dict[str, Measurement], lattice: Lattice) -> pd.DataFrame:
+    """Each state's noise, as a standard deviation at its median level."""
+    rows = [
+        (state, source, errors[state].family, float(errors[state].deviation(np.nanmedian(np.abs(column)))))
+        for state, column in zip(lattice.states, lattice.values.T, strict=True)
+        for source, errors in (("process", process), ("measurement", measured))
+        if state in errors
+    ]
+    return pd.DataFrame(rows, columns=["state", "source", "family", "deviation"])
+
+
+def map_result(fit: Fit, whole: Lattice, outliers: Bools, analysis: Analysis) -> Result:
+    """The result of a fit to the lattice less its outliers."""
+    lattice, series, constants, count = whole.without(outliers), whole.series, fit.constants, len(fit.constants.names)
+    means, residuals = predictions(fit, lattice, lattice.values)
+    if isinstance(fit, Filtered):
+        (process, measured), correlation, gain = split_noise(fit), None, 0.0
+        free, noise_count = np.append(constants.free, fit.vector[count:] > 0), len(fit.variances)
+    else:
+        process, measured, (correlation, gain) = dict(fit.errors), {}, _correlation(residuals, analysis)
+        free, noise_count = constants.free, sum(NOISE_CONSTANTS[errors.family] for errors in fit.errors.values())
+        noise_count += 0 if correlation is None else int(np.count_nonzero(np.triu(correlation, 1)))
+    cells, fitted_count = int(np.isfinite(residuals).sum()), int(constants.free.sum())
+    matrix, undetermined = covariance(fit.evaluation, free)
+    matrix = matrix[:count, :count] * cells / max(cells - fitted_count, 1)
+    used = names(fit.laws.values(), "par")
+    places = np.unique(constants.places[:, : len(used)])
+    levels = np.where(np.isnan(lattice.values).all(axis=0), means, lattice.values)
+    exact = [
+        state
+        for state, column in zip(series.states, residuals.T, strict=True)
+        if is_rounding(column[np.isfinite(column)])
+    ]
+    if not isinstance(fit, Filtered) and analysis.errors in ("auto", "additive"):
+        process = {state: errors for state, errors in process.items() if state not in exact}
+    noise_laws, scatter = as_fields(process)
+    model = Model(
+        "map",
+        fit.laws,
+        {constants.names[place]: float(constants.values[place]) for place in places},
+        noise_laws,
+        series.inputs,
+        series.time,
+        step=lattice.step,
+        by_run=tuple(name for name in constants.by_run if name in used),
+        runs=series.runs,
+        angles=series.angles,
+        measurements=measured,
+        correlation=correlation,
+        ranges=ranges_of(series.states, levels) | ranges_of(series.inputs, series.input_values),
+        scatter=scatter,
+    )
+    findings = [*_misfits(fit, lattice, means, residuals), *fit_findings(constants, undetermined, fit.converged)]
+    tables = {"noise": _noise_table(process, measured, lattice)}
+    if measured:
+        noisy = ", ".join(f'"{state}"' for state in measured)
+        message = (
+            f"Measurement noise in {noisy} is told apart from the noise of the "
+            "steps by a Kalman filter. Ordinary regression would understate how strongly one row depends on the last."
+        )
+        findings.append(Finding("measurement_noise", "info", message))
+    if outliers.any():
+        tables["outliers"] = listed(series, outliers[lattice.places], means[lattice.places])
+        message = (
+            f"{outliers.sum()} {'cell lies' if outliers.sum() == 1 else 'cells lie'} far from the law, and the next "
+            "row does not follow on. These are listed and given no weight; `outliers: keep` fits every cell."
+        )
+        findings.append(Finding("outliers", "warning", message))
+    # Cells with too little history are scored as if nothing had been found, so that laws of any lag compare.
+    deviance = fit.deviance - gain + float(lattice.null_deviances()[np.isnan(residuals)].sum())
+    final_state, final_covariance = _ends(fit, lattice, means, matrix)
+    return Result(
+        model,
+        "filter" if isinstance(fit, Filtered) else "one_step",
+        parameter_table(constants.names, constants.values, matrix, cells - fitted_count),
+        matrix,
+        series,
+        analysis,
+        means[lattice.places],
+        residuals[lattice.places],
+        -deviance / 2,
+        fitted_count + noise_count,
+        tuple(findings),
+        tables=tables,
+        final_state=final_state,
+        final_covariance=final_covariance,
+    )
