@@ -34,6 +34,7 @@ _HOMES = {
     "recovery_test": "validate.appendix",
     "read": "preprocess.reading",
     "differentiate": "preprocess.derivatives",
+    "compare_derivatives": "preprocess.comparison",
 }
 __all__ = sorted(_HOMES)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from empdyn.base.arrays import Floats, floats
+from empdyn.base.arrays import Floats
 from empdyn.base.findings import Finding
 from empdyn.base.series import Series
 from empdyn.base.workers import progress
@@ -18,7 +18,7 @@ from empdyn.preprocess.automatic import choose
 from empdyn.preprocess.clock import clock_of
 from empdyn.preprocess.dates import holds_dates, holds_durations
 from empdyn.preprocess.local import slopes_through
-from empdyn.preprocess.record import Estimate, Record
+from empdyn.preprocess.record import Estimate, scaled_record
 from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.spec.data import METHOD_OPTIONS, DataSettings, DerivativeSettings
 
@@ -117,17 +117,10 @@ def _method(name: str) -> Callable[..., Estimate]:
 def of_column(
     times: Floats, values: Floats, weights: Floats, settings: DerivativeSettings, quick: bool = False
 ) -> Derivative:
-    """Scale a column so that nothing depends on units, apply a method, and restore the units."""
+    """Apply a method to one run of one column. With `quick`, `auto` tries only splines."""
     rows = np.flatnonzero(~np.isnan(values))
     rows = rows[np.argsort(times[rows], kind="stable")]
-    step, centre = np.median(np.diff(times[rows])), values[rows].mean()
-    largest = np.abs(values[rows] - centre).max() or 1.0
-    spread = largest * np.std((values[rows] - centre) / largest) or 1.0
-    record = Record(
-        floats((times[rows] - times[rows[0]]) / step),
-        floats((values[rows] - centre) / spread),
-        floats(weights[rows] / weights[rows].mean()),
-    )
+    record, step, centre, spread = scaled_record(times[rows], values[rows], weights[rows])
     if settings.method == "auto":
         estimate, reason = choose(record, quick)
     else:

@@ -68,6 +68,8 @@ def prepare(data: Any, analysis: Analysis) -> Series:
         clock.unit,
         None if clock.dates is None or not len(rows) else clock.dates.iloc[rows].min().isoformat(),
     )
+    rates = {state: _matrix(used, (name,), analysis)[:, 0] for state, name in analysis.derivative_columns.items()}
+    series = replace(series, rates=rates)
     series = _observed_part(series, analysis, findings, whole)
     _fill_inputs(series, findings)
     _unwrap(series)
@@ -239,6 +241,7 @@ def _described(series: Series, roles: Roles, clock: Clock, analysis: Analysis) -
     for label, columns in (
         ("Unobserved states", [name for name in analysis.equations if name not in roles.states]),
         ("Inputs", list(roles.inputs)),
+        ("Derivatives", list(analysis.derivative_columns.values())),
         ("Weights", [roles.weights] if roles.weights else []),
     ):
         parts += [f"{label}: {quoted_list(columns)}."] if columns else []

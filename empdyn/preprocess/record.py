@@ -1,7 +1,7 @@
 """One column in the scaled form in which every differentiation method takes it, and what a method gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -74,7 +74,7 @@ class Estimate:
     solver: str | None = None
     status: str = "ok"
     trials: pd.DataFrame | None = None
-    findings: tuple[Finding, ...] = field(default=())
+    findings: tuple[Finding, ...] = ()
 
     def prediction_error(self, record: Record) -> float:
         """The RMSE to be expected at held-out rows, by generalized cross-validation."""
@@ -84,6 +84,17 @@ class Estimate:
     def cost(self, record: Record) -> float:
         """A deviance by which to choose. Freedom is charged extra, as it harms a slope more than a value."""
         return 2 * len(record) * float(np.log(self.prediction_error(record))) + 0.8 * self.freedom
+
+
+def scaled_record(times: Floats, values: Floats, weights: Floats) -> tuple[Record, float, float, float]:
+    """The record, so that nothing depends on units, and then the step, centre and spread that restore them."""
+    step, centre = float(np.median(np.diff(times))), float(values.mean())
+    largest = np.abs(values - centre).max() or 1.0
+    spread = float(largest * np.std((values - centre) / largest)) or 1.0
+    record = Record(
+        floats((times - times[0]) / step), floats((values - centre) / spread), floats(weights / weights.mean())
+    )
+    return record, step, centre, spread
 
 
 def noise_of(times: Floats, values: Floats) -> float:

@@ -65,9 +65,10 @@ def infer(table: pd.DataFrame, analysis: Analysis, strict: bool = True) -> Roles
         if time_name in states:
             time_name += "_"
     findings = _usable(chosen, states, set_aside, analysis)
-    for angle in analysis.angles:
-        if angle not in (*states, *analysis.equations):
-            raise SettingError(f'`angles` names "{angle}", which is not a state.{suggest(angle, states)}')
+    for key in ("angles", "derivative_columns"):
+        for name in getattr(analysis, key):
+            if name not in states and (key != "angles" or name not in analysis.equations):
+                raise SettingError(f'`{key}` names "{name}", which is not a state.{suggest(name, states)}')
     time = parts[0] if len(parts) == 1 else None
     inputs = tuple(dict.fromkeys(analysis.inputs))
     return Roles(time, tuple(states), inputs, analysis.group, analysis.weights, set_aside, parts, time_name, findings)
@@ -79,6 +80,7 @@ def _declared(table: pd.DataFrame, analysis: Analysis) -> dict[str, str]:
         key: [name] for key in ("time", "group", "weights") if (name := getattr(analysis, key))
     }
     given |= {"inputs": analysis.inputs, "states": analysis.states or []}
+    given["derivative_columns"] = list(analysis.derivative_columns.values())
     if analysis.equations:
         require_columns(table, [name for name in given["states"] if name not in analysis.equations], "states")
         for name in given["states"]:
@@ -143,7 +145,7 @@ def _set_aside(
         elif name in analysis.where and column.nunique() == 1:
             reasons[name] = "used to choose rows"
     for name in analysis.derive:
-        if name not in (*analysis.inputs, analysis.weights, analysis.group):
+        if name not in (*analysis.inputs, *analysis.derivative_columns.values(), analysis.weights, analysis.group):
             sources = names([formula_for(name, table, analysis)], "var")
             reasons |= {source: f'replaced by "{name}"' for source in sources if source in free and source != name}
     kept: dict[bytes, str] = {}

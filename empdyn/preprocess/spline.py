@@ -73,6 +73,20 @@ def by_order(record: Record, order: int | None = None) -> dict[int, Estimate]:
     return {each: _plain(record, each, _likeliest_penalty(record, each)) for each in orders}
 
 
+def is_rough(record: Record) -> bool:
+    """Whether the path is more like a random walk, or a scatter, than like a smooth curve seen through noise."""
+    sample, deviances = record.sample, []
+    for order in (1, 2, 3):
+        variances = np.full(len(sample) - 1, 1 / _likeliest_penalty(sample, order))
+        # Orders are comparable only on the rows after the first three, which fix the starting state of any.
+        whole, first = (
+            filtered(part.times, part.values, part.weights, variances, order) for part in (sample, sample[:3])
+        )
+        squares, logarithm = whole.sums - first.sums
+        deviances.append((len(sample) - 3) * np.log(max(squares, 0) + 1e-26) + logarithm)
+    return bool(deviances[0] < min(deviances[1:]) - 4 or sample.noise**2 > 0.6 * sample.values.var())
+
+
 def spline(
     record: Record, penalty: float | None = None, order: int | None = None, tuned: dict[int, Estimate] | None = None
 ) -> Estimate:
@@ -88,7 +102,8 @@ def spline(
     fits = [
         fit for each, fit in (tuned or by_order(sample, order)).items() if order or len(record) < _VERY_LONG or each < 4
     ]
-    best = min(fits, key=lambda fit: fit.cost(sample))
+    # A higher order is less steady at the ends, so it must fit a little better.
+    best = min(fits, key=lambda fit: fit.cost(sample) + fit.settings["order"])
     if sample is not record:
         best = _plain(record, int(best.settings["order"]), best.settings["penalty"])
     if 40 <= len(record) <= _LONG:
