@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from empdyn.base.arrays import Floats, floats
-from empdyn.base.ensemble import delays_of
 from empdyn.base.model import Model
+from empdyn.base.past import delays_of
 from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, is_stepwise, on_knots
 from empdyn.errors import SettingError, suggest
 
@@ -92,7 +92,7 @@ def input_signals(model: Model, inputs: Any, times: Floats) -> Signals:
                     "Give its values over all of that span."
                 )
         parts.append(_signal(value, times if clock is None else clock, what, smooth=model.kind != "map"))
-    return _joined(parts)
+    return joined(parts)
 
 
 def past_signals(model: Model, history: Any, start: float, state: Floats, constants: Floats) -> Signals | None:
@@ -122,7 +122,7 @@ def past_signals(model: Model, history: Any, start: float, state: Floats, consta
         elif clock[-1] < start:
             clock, value = np.append(clock, start), np.append(value, now)
         parts.append(_signal(value, clock, what, smooth=not is_map))
-    return _joined(parts)
+    return joined(parts)
 
 
 def _columns(given: Any, names: Sequence[str], time: str, argument: str) -> dict[str, tuple[Floats | None, Any]]:
@@ -187,6 +187,6 @@ def _sampled(function: Callable[[float], Any], times: Floats, what: str) -> tupl
     return grid, values
 
 
-def _joined(parts: Sequence[Signals]) -> Signals:
+def joined(parts: Sequence[Signals]) -> Signals:
     knots = np.unique(np.concatenate([part.knots for part in parts]))
     return Signals(knots, np.concatenate([on_knots(part, knots) for part in parts], axis=1))

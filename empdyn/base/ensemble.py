@@ -9,19 +9,18 @@ from numpy.typing import ArrayLike
 from empdyn.base import stepping
 from empdyn.base.arrays import Floats, Ints, floats
 from empdyn.base.flow import Flow, flow_of
-from empdyn.base.integrator import OK, STATUS_NAMES
+from empdyn.base.integrator import DIVERGED, OK, STATUS_NAMES
 from empdyn.base.limits import MAX_SIMULATED_VALUES
 from empdyn.base.model import Model
+from empdyn.base.past import MOST_PIECES, delays_of, lagged_by_rows, with_past
 from empdyn.base.program import Program
-from empdyn.base.signals import NO_SIGNALS, Signals, on_knots
+from empdyn.base.signals import NO_SIGNALS, Signals
 from empdyn.base.workers import thread_map
 from empdyn.errors import SettingError, suggest
 
 METHODS = {"heun": stepping.HEUN, "milstein": stepping.MILSTEIN, "euler": stepping.EULER}
 # A few seconds of work: what one path may take, and what the paths of an ensemble share.
 _STEPS = 4_000_000
-_PIECES_IN_A_DELAY = 32
-_MOST_PIECES = 200_000
 _BATCHES = 16
 _ENDINGS = ("Reaches", "Diverges near", "Stalls near", "Leaves the domain of its equations near")
 
@@ -58,6 +57,7 @@ def follow(
     past: Signals | None = None,
     noise: bool = False,
     seed: int | Sequence[int] = 0,
+    shocks: Floats | None = None,
     method: str = "heun",
     substeps: int | None = None,
     tolerance: float = 1e-8,
@@ -67,13 +67,14 @@ def follow(
     """Follow a model from `starts[path, variable]` with `constants[path, parameter]`; one row serves every path.
 
     `past` holds the variables before `times[0]`, and by default they stood still. Without `noise`, an SDE follows
-    its drift. A path depends on the seed and on its own number, never on the threads.
+    its drift. A path depends on the seed and on its own number, never on the threads. `shocks[row, variable]`
+    prescribes the standardized noise that arrives between each row and the one before, for every path.
     """
     if method not in METHODS:
         raise SettingError(f'Unknown `method` "{method}".{suggest(method, METHODS)}')
     times, starts = floats(times), np.atleast_2d(floats(starts))
     constants = np.atleast_2d(floats(model.values() if constants is None else constants))
-    count, noisy = max(len(starts), len(constants)), noise and bool(model.noise_laws)
+    count, noisy = max(len(starts), len(constants)), noise and bool(model.noise_laws or model.scatter)
     starts, constants = (floats(np.broadcast_to(each, (count, each.shape[1]))) for each in (starts, constants))
     grid, rows = _map_grid(model, times, count) if model.kind == "map" else (times, slice(None))
     check_size(count, len(grid), model)
@@ -91,10 +92,10 @@ def follow(
         thread_map(work, [slice(row, row + size) for row in range(first, count, size)], threads, "Simulating")
 
     def bound(batch: slice, *programs: Program) -> list[Flow]:
-        signals = _with_past(model, grid, delays, inputs, past, starts[batch][0]) if delayed else inputs
+        signals = with_past(model, grid, delays, inputs, past, starts[batch][0]) if delayed else inputs
         columns = [*(model.variables if delayed else ()), *model.inputs]
         flows = [flow_of(program, constants[0], signals, columns) for program in programs]
-        return [_lagged_by_rows(flow, model.step or 1.0) for flow in flows] if model.kind == "map" else flows
+        return [lagged_by_rows(flow, model.step or 1.0) for flow in flows] if model.kind == "map" else flows
 
     if model.kind != "map" and not noisy:
         absolute = absolute_tolerance(model, starts, tolerance)
@@ -112,19 +113,29 @@ def follow(
         batches(lambda batch: integrated(batch, others), 1)
         return Paths(out, status, reached)
 
+    correlation, factor = _correlation(model)
+    if model.kind == "map" and noisy and (model.scatter or shocks is not None):
+        normals = np.random.default_rng(seed).standard_normal(out.shape)
+        if shocks is not None:
+            normals[:, rows] = shocks
+        before = with_past(model, grid, delays, inputs, past, starts.mean(axis=0))
+        _iterate_scattered(model, starts, constants, before, normals @ factor.T, out)
+        lasted = np.isfinite(out).all(axis=2).sum(axis=1)
+        return Paths(out[:, rows], np.where(lasted < len(grid), DIVERGED, OK), grid[np.minimum(lasted, len(grid) - 1)])
+
     scheme, substeps = (stepping.MAP, 1) if model.kind == "map" else (METHODS[method], substeps or 0)
     longest = (
         0.0 if substeps else _longest_step(model, starts[0], constants[0], grid, 0.1 if method == "heun" else 0.01)
     )
-    planned = len(grid) * max(substeps, 1) + len(inputs.knots) + (_MOST_PIECES if delayed else 0)
+    planned = len(grid) * max(substeps, 1) + len(inputs.knots) + (MOST_PIECES if delayed else 0)
     budget = max_steps or 20 * planned + min(5 * _STEPS, 25 * _STEPS // count)
-    correlation, factor = _correlation(model)
+    totals = np.zeros((0, 0)) if shocks is None else floats(shocks)
     seeds = np.random.SeedSequence(seed).generate_state(count).astype(np.int64)
     batches(
         lambda batch: stepping.stepped_paths(
             *bound(batch, model.program, model.noise_program), starts[batch], constants[batch], grid, delayed,
-            factor * noisy, correlation, seeds[batch], scheme, longest, substeps, budget, out[batch], status[batch],
-            reached[batch],
+            factor * noisy, correlation, seeds[batch], totals, scheme, longest, substeps, budget, out[batch],
+            status[batch], reached[batch],
         )
     )  # fmt: skip
     return Paths(out[:, rows], status, reached)
@@ -151,16 +162,6 @@ def absolute_tolerance(model: Model, starts: Floats, tolerance: float) -> Floats
     return 1e-3 * tolerance * typical_sizes(model, starts)
 
 
-def delays_of(model: Model, constants: Floats) -> Floats:
-    """[path, lag]: the delay of each lag of the law and then of its noise. A map's are in rows."""
-    constants, names = np.atleast_2d(constants), model.parameters
-    delays = [lag.args[1] for lag in (*model.program.lags, *model.noise_program.lags)]
-    columns = [
-        constants[:, names.index(d.name)] if d.name in names else np.full(len(constants), d.value) for d in delays
-    ]
-    return np.column_stack(columns) if columns else np.zeros((len(constants), 0))
-
-
 def _map_grid(model: Model, times: Floats, paths: int) -> tuple[Floats, Ints]:
     """The time of every step of a map, and which of them were asked for. Calendar steps are only nearly even."""
     steps = np.diff(times) / (model.step or 1.0)
@@ -172,35 +173,31 @@ def _map_grid(model: Model, times: Floats, paths: int) -> tuple[Floats, Ints]:
     return np.interp(np.arange(rows[-1] + 1), rows, times), rows
 
 
-def _lagged_by_rows(flow: Flow, step: float) -> Flow:
-    """Aim each lag at the middle of its row, where rounding cannot move it to the next."""
-    feeds, lagged = flow.feeds.copy(), flow.feeds[:, 2] >= 0
-    delays = (np.round(flow.slots[feeds[lagged, 2]]) - 0.5) * step
-    feeds[lagged, 2] = len(flow.slots) + np.arange(len(delays))
-    slots = np.concatenate([flow.slots, delays])
-    return flow._replace(feeds=feeds, slots=slots, slopes=np.zeros(len(slots)))
-
-
-def _with_past(
-    model: Model, times: Floats, delays: Floats, inputs: Signals, past: Signals | None, start: Floats
-) -> Signals:
-    """The variables and then the inputs, on knots that reach back by the longest delay and leave room for a path."""
-    first, last, reach = times[0], times[-1], max(float(delays.max()), 0.0)
-    if past is None:
-        past = Signals(times[:1], np.pad(start[None, :, None], ((0, 0), (0, 0), (0, 3))))
-    if model.kind == "map":
-        knots = np.concatenate([first - (model.step or 1.0) * np.arange(round(reach) + 1, 0, -1), times])
-    else:
-        width = max(float(delays.min()) / _PIECES_IN_A_DELAY, (last - first) / _MOST_PIECES, 1e-300)
-        earliest = first - reach - width
-        known = np.concatenate([past.knots[past.knots < first], inputs.knots])
-        parts = [[earliest], known[(known > earliest) & (known < last)], np.arange(first, last, width), times]
-        knots = np.unique(np.concatenate(parts))
-    cubics = on_knots(past, knots, model.kind == "map")
-    cubics[knots >= first] = 0.0
-    if model.inputs:
-        cubics = np.concatenate([cubics, on_knots(inputs, knots, model.kind == "map")], axis=1)
-    return Signals(knots, cubics)
+def _iterate_scattered(
+    model: Model, starts: Floats, constants: Floats, before: Signals, normals: Floats, out: Floats
+) -> None:
+    """Iterate a map whose noise may be of any family, all paths at once, since only NumPy can sample them all."""
+    columns, (count, width) = [*model.variables, *model.inputs], starts.shape
+    first = len(before.knots) - out.shape[1]
+    record = np.tile(before.cubics[:, :, 0], (count, 1, 1))
+    record[:, first, :width] = starts
+    lags = [*model.program.lags, *model.noise_program.lags]
+    sources = [columns.index(lag.args[0].name) for lag in lags]
+    back, own = np.round(delays_of(model, constants)[0]).astype(np.int64), len(model.program.lags)
+    for row in range(first, len(before.knots) - 1):
+        now = np.insert(record[:, row], width, before.knots[row], axis=1)
+        lagged, normal = record[:, row - back, sources], normals[:, row - first + 1]
+        levels = model.program.evaluate_each(np.hstack([now, lagged[:, :own]]), constants)
+        amplitudes = model.noise_program.evaluate_each(np.hstack([now, lagged[:, own:]]), constants)
+        with np.errstate(all="ignore"):
+            later = levels + np.nan_to_num(amplitudes) * normal
+            for state, scatter in model.scatter.items():
+                j = columns.index(state)
+                # The quantiles of a count take too long to find once it has run away.
+                sane = (np.abs(levels[:, j]) < 1e12) | (scatter.family in ("log", "proportional"))
+                later[:, j] = scatter.sample(np.where(sane, levels[:, j], np.nan), normal[:, j])
+        record[:, row + 1, :width] = np.where((np.abs(later + now[:, :width]) < 1e150).all(1)[:, None], later, np.nan)
+    out[:] = record[:, first:, :width]
 
 
 def _correlation(model: Model) -> tuple[Floats, Floats]:

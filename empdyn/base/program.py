@@ -41,6 +41,15 @@ class Program:
         """The expressions at each row of variables and lags, as [row, expression]."""
         return evaluator.evaluate_rows(self.code, self.outputs, self.loaded(values), floats(rows))
 
+    def evaluate_each(self, rows: Floats, values: Floats) -> Floats:
+        """As `evaluate`, with a row of parameters for each row."""
+        return evaluator.evaluate_rows(self.code, self.outputs, self.slots.copy(), floats(np.hstack([rows, values])))
+
+    def linearize_each(self, rows: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """As `linearize`, with a row of parameters for each row."""
+        both = floats(np.hstack([rows, values]))
+        return evaluator.linearize_rows(self.code, self.outputs, self.slots.copy(), both, both.shape[1])
+
     def linearize(self, rows: ArrayLike, values: ArrayLike = ()) -> tuple[Floats, Floats]:
         """The expressions, and their exact derivatives as [row, expression, variable, lag or parameter]."""
         count = self.width + len(self.parameters)

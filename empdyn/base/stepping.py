@@ -90,16 +90,17 @@ def _milstein_term(noise: Flow, i: int, amplitudes: Floats, shocks: Floats, corr
 @kernel
 def stepped_paths(
     drift: Flow, noise: Flow, starts: Floats, constants: Floats, times: Floats, delayed: bool, factor: Floats,
-    correlation: Floats, seeds: Ints, scheme: int, longest: float, substeps: int, budget: int, out: Floats,
-    status: Ints, reached: Floats,
+    correlation: Floats, seeds: Ints, totals: Floats, scheme: int, longest: float, substeps: int, budget: int,
+    out: Floats, status: Ints, reached: Floats,
 ) -> None:  # fmt: skip
     """Advance an SDE or a map, in `substeps` equal steps a row or, if that is 0, in steps of at most `longest`.
 
-    `factor` turns independent normal draws into correlated ones.
+    `factor` turns independent normal draws into correlated ones. Unless it is empty, `totals[row, variable]` fixes
+    their standardized sum over each row, and the steps between follow a Brownian bridge.
     """
     count, one, knots, origin = starts.shape[1], np.int64(1), drift.knots, times[0]
     state, rate, later, amplitudes = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
-    draws, shocks = np.empty(count), np.empty(count)
+    draws, shocks, spent = np.empty(count), np.empty(count), np.zeros(count)
     for path in range(starts.shape[0]):
         # The generator belongs to the thread, and a seed for each path makes the path independent of the batch.
         np.random.seed(seeds[path])  # noqa: NPY002
@@ -127,6 +128,12 @@ def stepped_paths(
             step = stop - now if lands else step
             for i in range(count):
                 draws[i] = np.random.standard_normal() * (1.0 if scheme == MAP else math.sqrt(step))  # noqa: NPY002
+                if totals.shape[0]:
+                    spent[i] = 0.0 if now == times[row - 1] - origin else spent[i]
+                    share = min(step / (times[row] - origin - now), 1.0)
+                    owed = totals[row, i] * math.sqrt(times[row] - times[row - 1]) - spent[i]
+                    draws[i] = share * owed + math.sqrt(1 - share) * draws[i]
+                    spent[i] += draws[i]
                 # Where the variance would be negative there is no noise, and the drift brings the path back.
                 amplitudes[i] = 0.0 if math.isnan(amplitudes[i]) else amplitudes[i]
                 code = UNDEFINED if math.isnan(rate[i]) else code

@@ -1,0 +1,117 @@
+"""The laws from which the recovery test simulates to see how often the selected one appears when it is false."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.expression import ZERO, Node, number, variable
+from empdyn.base.formula import to_text
+from empdyn.base.measurement import Measurement
+from empdyn.base.model import Model
+from empdyn.base.program import assemble
+from empdyn.base.result import Result
+from empdyn.base.signals import values_at
+from empdyn.discovery.estimate import estimate
+from empdyn.discovery.terms import Equation, named
+from empdyn.validate.record import Record
+from empdyn.validate.refitting import attempt, equation_of, form_of
+from empdyn.validate.replicates import Source, autoregressions, correlated_noise, white_noise
+
+
+def best_rival(result: Result, record: Record) -> Model | None:
+    """A law that the data cannot tell from this one, else the runner-up, else this one without its weakest term.
+
+    A runner-up with more constants is passed over. It lost for its length, and can mimic this law as closely as it
+    likes, so that no data would ever pass a test against it.
+    """
+    model, others = result.model, [rival.model for rival in result.rivals]
+    if result.runner_up is not None and len(result.runner_up.constants) <= len(model.constants):
+        others.append(result.runner_up)
+    for other in others:
+        if other.variables == model.variables and form_of(other) != form_of(model):
+            return other
+    return _without_weakest_term(result, record)
+
+
+def _without_weakest_term(result: Result, record: Record) -> Model | None:
+    model, series, rows = result.model, result.series, record.rows(0)
+    if model.program.lags or model.by_run:
+        return None
+    times = series.times[rows]
+    leaves = np.column_stack([record.states[rows], times, values_at(record.inputs(0), times)])
+    equations, options = [equation_of(model, law) for law in model.laws.values()], []
+    for index, equation in enumerate(equations):
+        if len(equation.terms) < 2:
+            continue
+        columns = np.nan_to_num(
+            assemble([term.node for term in equation.terms], model.program.variables).evaluate(leaves)
+        )
+        sizes, target = np.maximum(np.abs(columns).max(axis=0), 1e-300), columns @ equation.coefficients
+        for term in range(len(equation.terms)):
+            design, kept = np.delete(columns / sizes, term, axis=1), equation.without(term).terms
+            weights = np.linalg.lstsq(design, target, rcond=None)[0]
+            loss = np.linalg.norm(target - design @ weights) / (np.linalg.norm(target) or 1.0)
+            options.append((loss, index, Equation(kept, tuple(weights / np.delete(sizes, term)))))
+    if not options:
+        return None
+    _, index, equations[index] = min(options, key=lambda option: option[0])
+    naming = named(equations, taken=[*model.program.variables, *model.parameters])
+    noise = {state: to_text(law) for state, law in model.noise_laws.items()} if model.kind == "sde" else {}
+    changes = {
+        "kind": model.kind,
+        "equations": dict(zip(model.states, map(to_text, naming.laws), strict=True)),
+        "diffusion": noise,
+        "start": naming.values,
+        "bounds": {},
+        "fixed": {},
+        "hypotheses": {},
+        "search": type(result.analysis.search)(),
+    }
+    fitted, _ = attempt(lambda: estimate(series, result.analysis.model_copy(update=changes)))
+    return fitted.model if fitted else None
+
+
+def null_source(record: Record) -> tuple[Source, str]:
+    """Data with the same spread and no law behind them, and their description.
+
+    For an ODE that is red noise about the mean, and for an SDE a random walk. A map gets whichever of white noise
+    and a random walk is nearer to each state.
+    """
+    model, series = record.model, record.series
+    table, runs = pd.DataFrame(series.values, columns=model.states), series.run_of_row
+    means = table.groupby(runs).transform("mean").fillna(0.0)
+    spread, changes = (table - means).std().fillna(0.0), table.groupby(runs).diff()
+    blank = replace(
+        model, constants={}, by_run=(), order=1, noise_laws={}, measurements={}, scatter={}, correlation=None
+    )
+    still: dict[str, Node] = dict.fromkeys(model.states, ZERO)
+    if model.kind == "ode":
+        errors = {state: _scatter(model, state, table[state], spread[state]) for state in model.states}
+        noise = correlated_noise(series, autoregressions((table - means).to_numpy(), series, 2.0, most=1))
+        null = Record(replace(blank, laws=still, measurements=errors), series, means.to_numpy())
+        return Source(null, noise), "no dynamics: red noise about the mean"
+    if model.kind == "sde":
+        rates = changes.div(np.sqrt(pd.Series(series.times).groupby(runs).diff()), axis=0).pow(2).mean() ** 0.5
+        blank = replace(blank, laws=still, noise_laws={state: number(sd) for state, sd in rates.fillna(0.0).items()})
+        description = "no drift: a random walk"
+    else:
+        steps = (changes.pow(2).mean() ** 0.5).fillna(np.inf)
+        laws = {
+            state: variable(state) if steps[state] < spread[state] else number(means[state].mean()) for state in still
+        }
+        blank = replace(
+            blank, laws=laws, noise_laws={state: number(min(steps[state], spread[state])) for state in still}
+        )
+        description = "no dynamics: " + ("a random walk" if (steps < spread).any() else "white noise")
+    return Source(Record(blank, series, record.states[:, : len(still)]), white_noise(series.values.shape)), description
+
+
+def _scatter(model: Model, state: str, values: pd.Series, spread: float) -> Measurement:
+    """All of a column's spread as measurement error, of a family that allows the same values as its own."""
+    errors = model.measurements.get(state, Measurement())
+    if errors.family == "log":
+        return Measurement("log", share=float(np.log(values).std()))
+    if errors.family in ("poisson", "negative_binomial"):
+        return Measurement("negative_binomial", share=float(spread / max(values.mean(), 1e-9)))
+    return errors if errors.family == "binomial" else Measurement(floor=spread)

@@ -1,0 +1,171 @@
+"""The recovery test: whether data like the user's can identify the law that was selected."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.findings import Finding
+from empdyn.base.model import Model
+from empdyn.base.result import Result
+from empdyn.base.workers import thread_map
+from empdyn.spec.analysis import Analysis, analysis_from
+from empdyn.validate.alternatives import best_rival, null_source
+from empdyn.validate.record import Record, record_of
+from empdyn.validate.refitting import attempt, equation_of, form_of, repeated
+from empdyn.validate.replicates import Source, autoregressions, correlated_noise, residuals_of
+from empdyn.validate.verdict import NULL, RIVAL, SELECTED, verdict_of, wilson
+
+_SIMULATIONS_A_REPLICATE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Recovery:
+    """How often the law comes back from data that it made, and from data that it did not."""
+
+    verdict: str
+    """`identifiable`, `inconclusive`, `not identifiable`, `misfit` or `nothing found`."""
+    message: str
+    searched: bool
+    """Whether a search was repeated. A specified law appears if it fits, and its constants stay clear of zero."""
+    sources: pd.DataFrame
+    """For each law simulated: how often the selected one `appeared`, with a 95% interval. A failure counts as not."""
+    constants: pd.DataFrame
+    """By name: bias, and coverage by the 95% intervals, over the selected law's replicates that kept its form."""
+    estimates: pd.DataFrame
+    forms: pd.DataFrame
+    """What was found in place of it, and how often."""
+    noise: str
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    simulated: bool
+    form: str = "failed"
+    appeared: bool = False
+    parameters: pd.DataFrame | None = None
+
+
+def recovery_test(
+    result: Result, analysis: Analysis | None = None, *, replicates: int | None = None
+) -> Recovery | None:
+    """Simulate the selected law, its best rival and a null model, and repeat the search or the fit on each data set.
+
+    The data keep the user's times, gaps, inputs and noise level, and the residuals' autocorrelation. With no
+    replicates there is no test.
+    """
+    analysis, series, searched = analysis or result.analysis, result.series, not result.analysis.equations
+    asked = (
+        analysis.appendix if replicates is None else analysis_from({"appendix": {"replicates": replicates}}).appendix
+    )
+    count = default_replicates(result) if asked.replicates is None else asked.replicates
+    if not count:
+        return None
+    record, residuals = record_of(result), residuals_of(result)
+    # Chance correlation in a process's noise would change its law, so there it needs stronger evidence.
+    partials = autoregressions(residuals, series, 2.0 if result.model.kind == "ode" else np.log(len(series)) + 2)
+    noise = correlated_noise(series, partials)
+    sources = {SELECTED: (Source(record, noise), _text(result.model))}
+    if not any(each.code == "nothing_found" for each in result.findings):
+        if (rival := best_rival(result, record)) is not None:
+            rival = replace(rival, measurements=rival.measurements or record.model.measurements)
+            sources[RIVAL] = (Source(Record(rival, series, record.states), noise), _text(rival))
+        sources[NULL] = null_source(record)
+    tasks = [(name, [analysis.seed, number, index]) for number, name in enumerate(sources) for index in range(count)]
+    found = thread_map(
+        lambda task: _trial(result, sources[task[0]][0], task[1]), tasks, analysis.threads, "Recovery test"
+    )
+    outcomes = {name: found[number * count : (number + 1) * count] for number, name in enumerate(sources)}
+    table = pd.DataFrame([_summary(name, sources[name][1], each) for name, each in outcomes.items()])
+    fits = {number: each.parameters for number, each in enumerate(outcomes[SELECTED], 1) if each.parameters is not None}
+    estimates, constants = _constants(result, fits)
+    forms = [
+        (name, *pair) for name, each in outcomes.items() for pair in Counter(one.form for one in each).most_common()
+    ]
+    verdict, message = verdict_of(result, table, constants, searched)
+    finding = Finding("recovery", "info" if verdict in ("identifiable", "nothing found") else "warning", message)
+    return Recovery(
+        verdict, message, searched, table, constants, estimates, pd.DataFrame(forms, columns=["source", "law", "count"]),
+        _noise_text(result, partials), (finding,),
+    )  # fmt: skip
+
+
+def default_replicates(result: Result) -> int:
+    """Enough to tell always from never, and more where they are cheap."""
+    cells = result.series.values.size
+    if result.analysis.equations:
+        return 20 if cells <= 2_000 else 10 if cells <= 20_000 else 4
+    return 5 if cells <= 2_000 else 4
+
+
+def _trial(result: Result, source: Source, seed: list[int]) -> _Outcome:
+    """A path that runs away is no data set that the user could have had, so another is drawn."""
+    tries = (attempt(lambda n=n: source.series([*seed, n]))[0] for n in range(_SIMULATIONS_A_REPLICATE))  # type: ignore[misc]
+    series = next((each for each in tries if each is not None), None)
+    if series is None:
+        return _Outcome(simulated=False)
+    found, _ = attempt(lambda: repeated(result, series))
+    if found is None:
+        return _Outcome(simulated=True)
+    if not result.analysis.equations:
+        same = form_of(found.model) == form_of(result.model)
+        return _Outcome(True, _form_text(found.model), same, found.parameters if same else None)
+    lost = [name for name in _clear_of_zero(result) if name not in _clear_of_zero(found)]
+    if any(each.code == "misfit" for each in found.findings):
+        return _Outcome(True, "the law, with a misfit", False, found.parameters)
+    return _Outcome(
+        True, f"the law, with {', '.join(lost)} in doubt" if lost else "the law", not lost, found.parameters
+    )
+
+
+def _clear_of_zero(result: Result) -> list[str]:
+    table = result.parameters
+    return [name for name in table.index[(table["lower"] > 0) | (table["upper"] < 0)] if name in result.model.constants]
+
+
+def _summary(name: str, law: str, outcomes: list[_Outcome]) -> dict[str, object]:
+    appeared, made = sum(each.appeared for each in outcomes), sum(each.simulated for each in outcomes)
+    # A false law that could not be simulated has not been tested; the selected law has failed its test.
+    trials = len(outcomes) if name == SELECTED else made
+    failures = sum(each.simulated and each.form == "failed" for each in outcomes) + trials - made
+    counts = {"source": name, "law": law, "replicates": trials, "failures": failures, "appeared": appeared}
+    return counts | dict(zip(("share", "lower", "upper"), wilson(appeared, trials), strict=True))
+
+
+def _constants(result: Result, fits: dict[int, pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The estimates of each replicate, and their summary."""
+    errors = result.parameters["std_error"]
+    names = [
+        name for name in result.model.constants if errors.get(name, 0.0) != 0 and name not in result.analysis.fixed
+    ]
+    estimates, lower, upper = (
+        pd.DataFrame([fit[column].reindex(names).to_numpy() for fit in fits.values()], list(fits), names, dtype=float)
+        for column in ("estimate", "lower", "upper")
+    )
+    truth = pd.Series({name: result.model.constants[name] for name in names}, dtype=float)
+    covered, trials, bias = ((lower <= truth) & (upper >= truth)).sum(), estimates.count(), estimates.mean() - truth
+    shares = pd.DataFrame(list(map(wilson, covered, trials)), names, ["coverage", "lower", "upper"], dtype=float)
+    columns = {"truth": truth, "mean": estimates.mean(), "bias": bias, "relative_bias": bias / truth.abs()}
+    table = pd.DataFrame(columns | {"spread": estimates.std(), "covered": covered, "trials": trials}).join(shares)
+    return estimates.rename_axis("replicate"), table.rename_axis("name")
+
+
+def _text(model: Model) -> str:
+    return "; ".join(model.lines(3))
+
+
+def _form_text(model: Model) -> str:
+    """The terms of each law, with a dot for every constant inside one."""
+    terms = {state: [term.shape for term in equation_of(model, law).terms] for state, law in model.laws.items()}
+    return "; ".join(f"{state}: {', '.join(each).replace('`·`', '·') or 'none'}" for state, each in terms.items())
+
+
+def _noise_text(result: Result, partials: list[np.ndarray]) -> str:
+    kept = [f"{own[0]:.2f} for {state}" for state, own in zip(result.series.states, partials, strict=True) if own.size]
+    where = "measurement" if result.model.kind == "ode" else "process and measurement"
+    memory = f"The residuals' autocorrelation was kept: at one row, {', '.join(kept)}."
+    return f"The data sets have the fitted {where} noise. " + (
+        memory if kept else "The residuals showed no autocorrelation."
+    )

@@ -1,0 +1,72 @@
+"""The bootstrap: refits to data remade from the fitted law."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.arguments import check_share
+from empdyn.base.findings import Finding
+from empdyn.base.result import Result
+from empdyn.base.workers import thread_map
+from empdyn.discovery.estimate import refit
+from empdyn.spec.analysis import analysis_from
+from empdyn.validate.record import record_of
+from empdyn.validate.refitting import attempt
+from empdyn.validate.replicates import Source, block_noise, white_noise
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """The spread of the constants over refits. The law's form is held fixed."""
+
+    method: str
+    draws: pd.DataFrame
+    """A row for each replicate that succeeded, and a column for each constant."""
+    table: pd.DataFrame
+    """By name: the `estimate`, its `bias` and `std_error`, and the percentile interval from `lower` to `upper`."""
+    replicates: int
+    failures: int
+    findings: tuple[Finding, ...] = ()
+
+
+def bootstrap(
+    result: Result, replicates: int = 200, *, method: str = "blocks", block: int | None = None, level: float = 0.95,
+    seed: int = 0, threads: int | None = None,
+) -> Bootstrap:  # fmt: skip
+    """Simulate the law with new noise and refit it, many times.
+
+    `blocks` resamples the residuals in moving blocks of `block` rows, so it assumes neither their distribution nor
+    their independence. `parametric` draws the noise that the model describes.
+    """
+    analysis_from(
+        {"seed": seed, "validation": {"bootstrap": {"replicates": replicates, "method": method, "block": block}}}
+    )
+    check_share("level", level)
+    series, names = result.series, list(result.model.constants)
+    length = block or max(round(len(series) ** (1 / 3)), 2)
+    source = Source(
+        record_of(result), block_noise(result, length) if method == "blocks" else white_noise(series.values.shape)
+    )
+
+    def refitted(index: int) -> tuple[dict[str, float] | None, str]:
+        return attempt(lambda: dict(refit(result, source.series([seed, index]), warm=True).model.constants))
+
+    outcomes = thread_map(refitted, range(replicates), threads, "Bootstrapping")
+    rows = {number: constants for number, (constants, _) in enumerate(outcomes, 1) if constants is not None}
+    draws = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="replicate"), columns=names, dtype=float)
+    estimates = pd.Series(result.model.constants, dtype=float)
+    columns = {"estimate": estimates, "bias": draws.mean() - estimates, "std_error": draws.std()}
+    columns |= {"lower": draws.quantile((1 - level) / 2), "upper": draws.quantile((1 + level) / 2)}
+    table, findings = pd.DataFrame(columns).rename_axis("name"), []
+    if reasons := [message for _, message in outcomes if message]:
+        message = (
+            f"{len(reasons)} of {replicates} bootstrap replicates failed, and the intervals, which leave them out, may "
+            f"be too narrow. The first: {reasons[0]}"
+        )
+        findings.append(Finding("bootstrap", "warning" if len(reasons) > 0.05 * replicates else "info", message))
+    ratios = table["std_error"] / result.parameters["std_error"].reindex(names).replace(0.0, np.nan)
+    if len(draws) >= 30 and (wider := list(ratios.index[ratios > 1.5])):
+        message = f"The bootstrap finds {', '.join(wider)} less certain than the fit does. Quote its intervals."
+        findings.append(Finding("bootstrap", "warning", message))
+    return Bootstrap(method, draws, table, replicates, len(reasons), tuple(findings))

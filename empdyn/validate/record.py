@@ -1,0 +1,141 @@
+"""A result's data as a place to start simulations from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.arrays import Bools, Floats
+from empdyn.base.ensemble import Paths, follow
+from empdyn.base.measurement import Measurement
+from empdyn.base.model import Model
+from empdyn.base.past import delays_of
+from empdyn.base.result import Result
+from empdyn.base.series import Series
+from empdyn.base.signals import NO_SIGNALS, Signals, interpolate
+from empdyn.validate.uncertainty import Draws, draw
+
+_LEAST_ROWS_OF_A_RUN = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A model beside a series, with the best estimate of the variables at each row."""
+
+    model: Model
+    series: Series
+    states: Floats
+    """[row, variable]."""
+    _inputs: dict[int, Signals] = field(default_factory=dict)
+
+    def rows(self, run: int) -> slice:
+        return slice(int(self.series.edges[run]), int(self.series.edges[run + 1]))
+
+    def constants(self, run: int) -> Floats:
+        return self.model.values(self.series.runs[run])
+
+    def inputs(self, run: int) -> Signals:
+        if run not in self._inputs and self.model.inputs:
+            columns = [self.series.inputs.index(name) for name in self.model.inputs]
+            rows = self.rows(run)
+            self._inputs[run] = interpolate(self.series.times[rows], self.series.input_values[rows][:, columns])
+        return self._inputs.get(run, NO_SIGNALS)
+
+    @cached_property
+    def noise_factors(self) -> Floats:
+        """The noise of each row relative to the fitted level, which is that of a row of average weight."""
+        weights = self.series.weights
+        return np.sqrt(weights.mean() / np.where(weights > 0, weights, weights.mean()))
+
+    def reach(self, run: int) -> float:
+        """How far back in time the law looks."""
+        longest = float(delays_of(self.model, self.constants(run)).max(initial=0.0))
+        return longest * (self.model.step or 1.0) if self.model.kind == "map" else longest
+
+    def first_row(self, run: int) -> int:
+        """The first row of a run that has a state, and enough rows behind it for the lags."""
+        rows = self.rows(run)
+        times, seen = self.series.times[rows], np.isfinite(self.series.values[rows]).any(axis=1)
+        first = 0 if self.model.kind == "ode" else seen.argmax()
+        later = np.searchsorted(times, times[first] + self.reach(run) - 0.2 * (self.model.step or 0.0))
+        return rows.start + min(int(later), len(times) - 1)
+
+    def follow(self, run: int, row: int, times: Floats, starts: Floats | None = None, **options: Any) -> Paths:
+        """Simulate from `row` over `times`, which begin with its own. No later state is read."""
+        past = None
+        if reach := self.reach(run):
+            first, clock = self.rows(run).start, self.series.times
+            first += max(int(np.searchsorted(clock[first:row], clock[row] - 2 * reach)) - 2, 0)
+            past = interpolate(clock[first : row + 1], self.states[first : row + 1])
+        options = {"constants": self.constants(run), "inputs": self.inputs(run), "past": past, **options}
+        return follow(self.model, self.states[row] if starts is None else starts, times, **options)
+
+
+def record_of(result: Result) -> Record:
+    """A trajectory or a smoother knows a state better than one observation does; a one-step prediction does not."""
+    series, model = result.series, result.model
+    observed = np.pad(series.values, ((0, 0), (0, len(model.variables) - len(model.states))), constant_values=np.nan)
+    first, second = (result.fitted, observed) if is_smooth(result) else (observed, result.fitted)
+    if result.estimator == "derivative" and model.kind == "ode" and not model.measurements:
+        # A regression on derivatives has no noise model, so the scatter about the smoother stands for one.
+        errors = pd.DataFrame(series.values - result.fitted[:, : len(model.states)], columns=model.states).std()
+        model = replace(model, measurements={state: Measurement(floor=sd) for state, sd in errors.items() if sd > 0})
+    return Record(model, series, filled(np.where(np.isfinite(first), first, second), series))
+
+
+def is_smooth(result: Result) -> bool:
+    """Whether `fitted` estimates each row's state, rather than predicting it from the rows before."""
+    return result.model.kind == "ode"
+
+
+def filled(states: Floats, series: Series) -> Floats:
+    """Each missing value replaced by the last one of its run, or failing that by the next."""
+    if np.isfinite(states).all():
+        return states
+    runs = series.run_of_row
+    return pd.DataFrame(states).groupby(runs).ffill().groupby(runs).bfill().fillna(0.0).to_numpy()
+
+
+def trusted_values(result: Result) -> Floats:
+    """The observations, without those that the fit set aside as gross errors."""
+    set_aside = result.estimator == "trajectory" and len(result.tables.get("outliers", ()))
+    return np.where(np.isnan(result.residuals), np.nan, result.series.values) if set_aside else result.series.values
+
+
+def starts_from(
+    result: Result, record: Record, state: Floats, joint: Floats | None, count: int, seed: Sequence[int]
+) -> tuple[Floats, Draws]:
+    """Draws of a starting state, and of the rest. With no `joint` covariance it is as uncertain as a measurement."""
+    draws = draw(result, count, seed, joint)
+    starts = state + draws.offsets
+    if joint is None:
+        normals = np.random.default_rng([*seed, 1]).standard_normal((count, len(record.model.states)))
+        starts[:, : normals.shape[1]] = measured(record.model, starts, normals)
+    # A population or a concentration that was never negative is not drawn so.
+    positive = [record.model.ranges.get(name, (-1.0,))[0] >= 0 for name in record.model.variables] & (state >= 0)
+    return np.where(positive, np.abs(starts), starts), draws
+
+
+def measured(model: Model, levels: Floats, normals: Floats) -> Floats:
+    """Measurements of the states among `levels[..., variable]`, at the quantiles `normals[..., state]`."""
+    values = levels[..., : len(model.states)].copy()
+    for column, state in enumerate(model.states):
+        if state in model.measurements:
+            sane = np.abs(values[..., column]) < 1e100
+            errors = model.measurements[state]
+            sane &= (np.abs(values[..., column]) < 1e12) | (errors.family in ("additive", "log", "proportional"))
+            values[..., column][sane] = errors.sample(values[..., column][sane], normals[..., column][sane])
+    return values
+
+
+def bounded_rows(series: Series, most: int, at_end: bool = False) -> Bools:
+    """About `most` rows at the most: an unbroken stretch at one end of each run, or of the first runs if many."""
+    lengths = np.diff(series.edges)
+    quota = len(series) if len(series) <= most else max(most // len(lengths), min(_LEAST_ROWS_OF_A_RUN, most))
+    kept, run = np.minimum(lengths, quota), series.run_of_row
+    kept[np.cumsum(kept) - kept >= most] = 0
+    position = np.arange(len(series)) - series.edges[run]
+    return (lengths[run] - 1 - position if at_end else position) < kept[run]

@@ -1,0 +1,42 @@
+"""Fits that are repeated on other data, and may fail."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from empdyn.base.expression import Node, map_leaves, parameter
+from empdyn.base.model import Model
+from empdyn.base.result import Result
+from empdyn.base.series import Series
+from empdyn.discovery.estimate import estimate
+from empdyn.discovery.terms import Equation, expanded
+from empdyn.errors import EmpdynError
+
+_Value = TypeVar("_Value")
+
+
+def attempt(work: Callable[[], _Value]) -> tuple[_Value | None, str]:
+    """The value and no message, or no value and why. Such a failure is a result, to be counted and shown."""
+    try:
+        return work(), ""
+    except (EmpdynError, ArithmeticError, np.linalg.LinAlgError) as error:
+        return None, str(error) or type(error).__name__
+
+
+def repeated(result: Result, series: Series) -> Result:
+    """The whole search, or the fit from its own starts, on other data. The kind of law stays as it was chosen."""
+    analysis = result.analysis
+    search = analysis.search.model_copy(update={"checkpoint": None})
+    return estimate(series, analysis.model_copy(update={"kind": result.model.kind, "hypotheses": {}, "search": search}))
+
+
+def equation_of(model: Model, law: Node) -> Equation:
+    """One of a model's laws as a sum of terms, with the constants of its first run."""
+    values = dict(zip(model.parameters, model.values(model.runs[0] if model.by_run else None), strict=True))
+    return expanded(map_leaves(law, lambda leaf: parameter(value=values[leaf.name]) if leaf.op == "par" else leaf))
+
+
+def form_of(model: Model) -> tuple[tuple[str, ...], ...]:
+    """The terms of each state's law, whatever their constants."""
+    return tuple(equation_of(model, model.laws[state]).shape for state in sorted(model.states))

@@ -1,0 +1,65 @@
+"""Draws of what a fit leaves uncertain: its constants, and with them the state at either end of a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from empdyn.base.arrays import Floats
+from empdyn.base.findings import Finding
+from empdyn.base.result import Result
+from empdyn.discovery.specified import bounds_of
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """A row for each path."""
+
+    constants: pd.DataFrame
+    """A column for each of the model's constants."""
+    offsets: Floats
+    """Departures of the starting state from its estimate."""
+    noise: Floats
+    """Factors on the measurement noise, whose level is itself an estimate."""
+
+
+def draw(result: Result, count: int, seed: int | Sequence[int], joint: Floats | None = None) -> Draws:
+    """Draw from the multivariate t that the fit's intervals imply, within the constants' bounds.
+
+    `joint` is a covariance of the rows of `result.parameters` and then a state.
+    """
+    model, names = result.model, list(result.parameters.index)
+    covariance = np.nan_to_num(result.covariance if joint is None else joint, posinf=0.0, neginf=0.0)
+    rng, freedom = np.random.default_rng(seed), max(result.observations - result.estimated, 3)
+    noise = np.sqrt(freedom / rng.chisquare(freedom, count))
+    sizes = np.sqrt(np.abs(np.diag(covariance)))
+    values, vectors = np.linalg.eigh(covariance / np.outer(*[np.where(sizes > 0, sizes, 1.0)] * 2))
+    root = (vectors * np.sqrt(np.maximum(values, 0.0))) @ vectors.T
+    changes = noise[:, None] * sizes * (rng.standard_normal((count, len(sizes))) @ root)
+    constants = {}
+    for name, value in model.constants.items():
+        limits = bounds_of(name.partition("[")[0] if model.by_run else name, result.analysis)
+        constants[name] = np.clip(
+            value + (changes[:, names.index(name)] if name in names else np.zeros(count)), *limits
+        )
+    offsets = np.zeros((count, len(model.variables))) if joint is None else changes[:, len(names) :]
+    return Draws(pd.DataFrame(constants, index=range(count)), offsets, noise)
+
+
+def posterior_draws(result: Result, count: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """Draws of the constants from the Laplace approximation to their posterior, with Student's tails."""
+    return draw(result, count, seed).constants
+
+
+def undetermined(result: Result) -> list[Finding]:
+    """A warning if some constants have no finite error, which draws then leave out."""
+    errors = result.parameters["std_error"]
+    names = [name for name in result.model.constants if name in errors and not np.isfinite(errors[name])]
+    if not (names := [name for name in names if name.partition("[")[0] not in result.analysis.fixed]):
+        return []
+    message = (
+        f"The data do not determine {', '.join(names)}, so the bands leave out that uncertainty and may be too narrow. "
+        "Give a known value in `fixed`, or simplify the law."
+    )
+    return [Finding("bands", "warning", message)]
