@@ -50,6 +50,8 @@ def explore(series: Series, analysis: Analysis, derivatives: SeriesDerivatives |
     """
     derivatives, level = derivatives or of_series(series, analysis), analysis.explore.level
     rough = [state for column, state in enumerate(series.states) if _is_rough(series, column, analysis)]
+    if 2 * len(rough) >= len(series.states):  # Noise that drives most states is taken to reach the rest.
+        rough = [state for state in series.states if state not in series.rates]
     levels, rates = _levels_and_rates(series, derivatives, rough)
     predictors = _predictors(series, levels, derivatives, analysis)
     shown = np.unique(np.linspace(0, len(series) - 1, _SHOWN_ROWS).astype(np.int64))

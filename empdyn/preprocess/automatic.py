@@ -5,7 +5,7 @@ from contextlib import suppress
 from empdyn.errors import DataError, FitError
 from empdyn.preprocess.local import finite_difference
 from empdyn.preprocess.record import Estimate, Record
-from empdyn.preprocess.spline import adapted, by_order, spline
+from empdyn.preprocess.spline import adapted, by_order, is_rough, spline
 from empdyn.preprocess.waves import sinusoids, spectral
 
 _FEWEST_TO_CHOOSE = 40
@@ -17,7 +17,8 @@ _MARGIN = 6.0
 def _has_kinks(sample: Record, splines: dict[int, Estimate]) -> bool:
     """Whether the roughness gathers at a few places. This spares other signals TVR's many solves."""
     local, gain = adapted(sample, splines[2], 1.0)
-    return gain > splines[2].freedom + 10 and local.cost(sample) < min(fit.cost(sample) for fit in splines.values())
+    gathered = gain > splines[2].freedom + 10 and local.cost(sample) < min(fit.cost(sample) for fit in splines.values())
+    return gathered and local.freedom < len(sample) / 4 and not is_rough(sample)
 
 
 def choose(record: Record, quick: bool = False) -> tuple[Estimate, str]:
@@ -26,11 +27,11 @@ def choose(record: Record, quick: bool = False) -> tuple[Estimate, str]:
         return finite_difference(record), "There are too few values to smooth."
     splines = by_order(record.sample)
     best = spline(record, tuned=splines)
-    reason = f"A spline of order {best.settings['order']} suits any smooth signal at any times"
-    reason += "; its smoothing follows the local roughness" if "penalty_range" in best.settings else ""
+    reason = f"A spline of order {best.settings['order']} assumes only that the signal is smooth"
+    reason += ", and its smoothing follows the local roughness" if "penalty_range" in best.settings else ""
     if quick or len(record) < _FEWEST_TO_CHOOSE:
         return best, reason + "."
-    reason += ", and neither steady waves nor sharp kinks describe this one clearly better."
+    reason += ". Neither steady waves nor sharp kinks describe it clearly better."
     rivals = []
     if len(record) <= _MOST_FOR_WAVES:
         waves = sinusoids(record)
@@ -45,7 +46,8 @@ def choose(record: Record, quick: bool = False) -> tuple[Estimate, str]:
             rivals.append(
                 (tvr(record, order=1), "The slope jumps at a few kinks. TVR keeps them, and describes the signal")
             )
-    if rivals:
+    # Cross-validation flatters a fit that nearly interpolates, so a special form must also be the more frugal.
+    if rivals := [pair for pair in rivals if pair[0].freedom < min(best.freedom + 2, len(record) / 3)]:
         rival, why = min(rivals, key=lambda pair: pair[0].cost(record))
         if rival.cost(record) < best.cost(record) - _MARGIN:
             return (

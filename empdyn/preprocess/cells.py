@@ -1,6 +1,7 @@
 """Numbers from cells as people type them: decimal commas, thousands marks, units, and words for nothing."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 
 import numpy as np
@@ -32,7 +33,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in any of the spellings that `with_numbers` reads."""
-    return _VALUE.fullmatch(cell) is not None
+    return _VALUE.fullmatch(cell if cell.isascii() else unicodedata.normalize("NFKC", cell)) is not None
 
 
 def is_numeric(column: pd.Series) -> bool:

@@ -16,15 +16,11 @@ from empdyn.preprocess.selection import numbers_of
 from empdyn.spec.data import DataSettings
 
 _YEAR = 365.25 * 86400
-SECONDS = {
-    **{"microsecond": 1e-6, "millisecond": 1e-3, "second": 1.0, "minute": 60.0, "hour": 3600.0, "day": 86400.0},
-    **{"week": 7 * 86400.0, "month": _YEAR / 12, "quarter": _YEAR / 4, "year": _YEAR},
-}
+SECONDS = {"microsecond": 1e-6, "millisecond": 1e-3, "second": 1.0, "minute": 60.0, "hour": 3600.0, "day": 86400.0}
+SECONDS |= {"week": 7 * 86400.0, "month": _YEAR / 12, "quarter": _YEAR / 4, "year": _YEAR}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
-_SHORT = {
-    **{"us": "microsecond", "ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour"},
-    **{"hr": "hour", "d": "day", "wk": "week", "yr": "year"},
-}
+_SHORT = {"us": "microsecond", "ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour"}
+_SHORT |= {"hr": "hour", "d": "day", "wk": "week", "yr": "year"}
 _CLEAR = {"t", "time", "times", "timestamp", "date", "datetime"}
 _POSSIBLE = {
     *("step", "timestep", "period", "generation", "gen", "iteration", "epoch", "elapsed", "age", "doy", "frame"),
@@ -65,13 +61,20 @@ def _likeness(column: pd.Series) -> int:
     if (words[0] in _CLEAR and name[:2].strip() != "T" or words[0].removesuffix("s") in SECONDS) and units_follow:
         return 2
     if {words[0], words[-1]} & (_CLEAR | _POSSIBLE | SECONDS.keys()) or (len(name) > 1 and unit_named(name)):
-        steps = np.diff(column.dropna().to_numpy(float))
-        rising = np.mean(steps > 0) > 0.8 if len(steps) else False
-        # A state may rise or fall throughout too, but not by a few recurring steps.
-        return int(
-            (rising and name != "T") or 3 * len(np.unique(np.round(steps / np.ptp(column.dropna()), 5))) <= len(steps)
-        )
+        values = column.to_numpy(float, na_value=np.nan)
+        values = values[np.isfinite(values)]
+        steps = np.diff(values)
+        rising = len(steps) > 0 and np.mean(steps > 0) > 0.8
+        return int((rising and name != "T") or _is_even(steps) or _is_even(np.diff(np.sort(values))))
     return 0
+
+
+def _is_even(steps: Floats) -> bool:
+    return len(steps) > 0 and (usual := np.median(steps)) != 0 and bool(np.mean(np.abs(steps / usual - 1) < 1e-3) > 0.8)
+
+
+def is_plainly_time(column: pd.Series) -> bool:
+    return _likeness(column) == 2
 
 
 def time_columns(table: pd.DataFrame, among: list[str]) -> list[str]:
@@ -134,6 +137,10 @@ def clock_of(table: pd.DataFrame, parts: tuple[str, ...], settings: DataSettings
     unit = next(filter(None, map(unit_named, units)), None)
     if words == ["date"] and column.dropna().between(15_000, 75_000).all():
         unit = "day"  # A spreadsheet's serial numbers.
+    if unit and (wanted := unit_named(settings.time_unit or unit)) and wanted != unit:
+        raise SettingError(
+            f'`time_unit` is {wanted}, but "{parts[0]}" counts {unit}s. To convert it, `derive` a column.'
+        )
     return Clock(times, settings.time_unit or unit)
 
 

@@ -6,16 +6,16 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arrays import Floats, Ints, floats
+from empdyn.base.arrays import Bools, Floats, Ints, floats
 from empdyn.base.findings import Finding
 from empdyn.base.series import Series
 from empdyn.base.signals import is_stepwise
 from empdyn.errors import DataError, SettingError
 from empdyn.preprocess.cells import is_numeric
-from empdyn.preprocess.clock import Clock, clock_of, within
+from empdyn.preprocess.clock import Clock, clock_of, unit_named, within
 from empdyn.preprocess.reading import load
 from empdyn.preprocess.roles import Roles, infer, quoted_list
-from empdyn.preprocess.selection import chosen_rows, labels_of, numbers_of, renamed, with_derived
+from empdyn.preprocess.selection import chosen_rows, labels_of, numbers_of, renamed, with_derived, with_one_spelling
 from empdyn.spec.analysis import Analysis
 
 FEWEST_ROWS = 5
@@ -23,7 +23,8 @@ FEWEST_ROWS = 5
 
 def table_of(data: Any, analysis: Analysis) -> pd.DataFrame:
     """All the rows of a file or a DataFrame, with columns renamed and derived."""
-    return with_derived(renamed(load(data, analysis), analysis.rename), analysis)
+    table = with_derived(renamed(load(data, analysis), analysis.rename), analysis)
+    return with_one_spelling(table, [analysis.group, *analysis.where])
 
 
 def prepare(data: Any, analysis: Analysis) -> Series:
@@ -138,7 +139,7 @@ def _runs(table: pd.DataFrame, group: str | None) -> tuple[tuple[str, ...], Ints
     return tuple(labels_of(pd.Series(cells))), runs
 
 
-def _distinct(table: pd.DataFrame, times: Floats, runs: Ints, roles: Roles, findings: list[Finding]) -> Any:
+def _distinct(table: pd.DataFrame, times: Floats, runs: Ints, roles: Roles, findings: list[Finding]) -> Bools:
     """Which sorted rows to keep. A row entered twice is dropped; any other repeated time is refused."""
     repeated = np.zeros(len(table), bool)
     repeated[1:] = (np.diff(times) == 0) & (np.diff(runs) == 0)
@@ -191,7 +192,7 @@ def _observed_part(series: Series, analysis: Analysis, findings: list[Finding], 
     if short:
         if not keep.any():
             raise DataError(f'Every run of "{series.group}" has one row. `group` must name runs, not rows.')
-        message = f"{len(short)} run(s) have under two rows, and were left out: {quoted_list(short[:10])}."
+        message = f"{len(short)} run(s) have under two rows, and were left out: {quoted_list(short)}."
         findings.append(Finding("short_runs", "warning", message))
     _require_rows(int(seen[keep].any(axis=1).sum()), table)
     for state, column in zip(series.states, series.values[keep].T, strict=True):
@@ -232,11 +233,9 @@ def _unwrap(series: Series) -> None:
 
 def _described(series: Series, roles: Roles, clock: Clock, analysis: Analysis) -> Finding:
     time = " with ".join(f'"{part}"' for part in roles.time_parts) or f"{series.time}, in steps of {analysis.step:g}"
-    since = f" since {series.epoch.removesuffix('T00:00:00')}" if series.epoch else ""
-    if clock.unit:
-        time += f"; rates are per {clock.unit.removesuffix('s') if len(clock.unit) > 3 else clock.unit}{since and ', with time counted'}{since}"
-    else:
-        time += f"; rates are per unit of {series.time}"
+    unit = (unit_named(clock.unit) or clock.unit) if clock.unit else f"unit of {series.time}"
+    time += f", counted from {series.epoch.removesuffix('T00:00:00')}" if series.epoch else ""
+    time += f"; rates are per {unit}"
     parts = [f"Time: {time}.{clock.remark}", f"States: {quoted_list(roles.states)}."]
     for label, columns in (
         ("Unobserved states", [name for name in analysis.equations if name not in roles.states]),
@@ -247,8 +246,10 @@ def _described(series: Series, roles: Roles, clock: Clock, analysis: Analysis) -
         parts += [f"{label}: {quoted_list(columns)}."] if columns else []
     if roles.group:
         parts.append(f'Group: "{roles.group}", with {len(series.runs)} run(s).')
-    if roles.set_aside:
-        listed = [f'"{name}" ({reason})' for name, reason in list(roles.set_aside.items())[:20]]
-        more = len(roles.set_aside) - len(listed)
-        parts.append(f"Set aside: {', '.join(listed)}{f' and {more} more' * bool(more)}.")
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in roles.set_aside.items():
+        by_reason.setdefault(reason, []).append(name)
+    if by_reason:
+        listed = (f"{quoted_list(names)} ({reason})" for reason, names in by_reason.items())
+        parts.append(f"Set aside: {'; '.join(listed)}.")
     return Finding("roles", "info", " ".join(parts))

@@ -12,12 +12,12 @@ from empdyn.base.findings import Finding
 from empdyn.base.parser import parse, parse_operators
 from empdyn.errors import DataError, SettingError, suggest
 from empdyn.preprocess.cells import is_numeric, stray_text
-from empdyn.preprocess.clock import make_one_time, time_columns
+from empdyn.preprocess.clock import is_plainly_time, make_one_time, time_columns
 from empdyn.preprocess.dates import holds_dates, holds_durations
 from empdyn.preprocess.selection import chosen_rows, formula_for, numbers_of, require_columns
 from empdyn.spec.analysis import Analysis
 
-_COUNTER = re.compile(r"unnamed: \d+|row ?_?(?:names?|num(?:ber)?|id)?|index|level_0|idx|id|obs|no\.?|nr\.?|#|x", re.I)
+_COUNTER = re.compile(r"unnamed: \d+|row ?_?(?:names?|num(?:ber)?|id)?|index|level_0|idx|id|obs|no\.?|nr\.?|#", re.I)
 # Reasons for setting a column aside that deserve a warning, with its code.
 _DOUBTS = {"empty": "empty_column", "constant": "constant_column", "a copy": "duplicate_column"}
 
@@ -40,7 +40,8 @@ class Roles:
 
 
 def quoted_list(words: tuple[str, ...] | list[str]) -> str:
-    return ", ".join(f'"{word}"' for word in words)
+    more = f" and {len(words) - 20} more" if len(words) > 20 else ""
+    return ", ".join(f'"{word}"' for word in words[:20]) + more
 
 
 def infer(table: pd.DataFrame, analysis: Analysis, strict: bool = True) -> Roles:
@@ -58,8 +59,10 @@ def infer(table: pd.DataFrame, analysis: Analysis, strict: bool = True) -> Roles
     if analysis.equations:
         _check_formulas(table, analysis, time_name, states)
     elif analysis.states is None:
-        if analysis.time:
-            likely = [name for name in time_columns(chosen, free) if _follows(chosen[name], chosen[analysis.time])]
+        if analysis.time or analysis.step:
+            runs = chosen[analysis.group] if analysis.group else np.zeros(len(chosen))
+            clock = chosen[analysis.time] if analysis.time else chosen.groupby(runs).cumcount()
+            likely = [name for name in time_columns(chosen, free) if _follows(chosen[name], clock)]
         set_aside = _set_aside(table, chosen, free, likely, analysis)
         states = [name for name in free if name not in set_aside]
         if time_name in states:
@@ -109,13 +112,16 @@ def _time_parts(table: pd.DataFrame, likely: list[str], strict: bool) -> tuple[s
         raise DataError(f"Any of {quoted_list(likely)} could be the time in {source}. Set `time` to one of them.")
     raise DataError(
         f"No column of {source} holds dates or is named like a time. Set `time` to one of "
-        f"{quoted_list(list(table.columns[:20]))}, or set `step` to the time between rows."
+        f"{quoted_list(list(table.columns))}, or set `step` to the time between rows."
     )
 
 
 def _follows(column: pd.Series, time: pd.Series) -> bool:
     """Whether a column that is named like a time keeps in step with the declared one."""
-    return not (is_numeric(column) and is_numeric(time)) or abs(column.corr(time)) > 0.99
+    if not (is_numeric(column) and is_numeric(time)) or is_plainly_time(column):
+        return True
+    with np.errstate(all="ignore"):
+        return bool(abs(column.corr(time)) > 0.9999)
 
 
 def _is_counter(column: pd.Series) -> bool:
@@ -126,8 +132,7 @@ def _is_counter(column: pd.Series) -> bool:
         return False
     if values[0] in (0, 1) and (np.diff(values) == 1).all():
         return True
-    named = _COUNTER.fullmatch(str(column.name)) and str(column.name).casefold() != "x"
-    return bool(named and (str(column.name).startswith("Unnamed") or (np.diff(values) > 0).all()))
+    return bool(_COUNTER.fullmatch(str(column.name)) and (np.diff(values) > 0).all())
 
 
 def _set_aside(

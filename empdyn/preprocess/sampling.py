@@ -115,7 +115,7 @@ def _is_rhythm(times: Floats, level: Floats, frequency: float) -> bool:
     wave = np.column_stack([np.ones(len(times)), np.sin(phases), np.cos(phases)])
     share = np.var(wave @ np.linalg.lstsq(wave, level)[0]) / (level.var() or 1)
     by_chance, cycles = 1 - (0.01 / len(times)) ** (2 / (len(times) - 3)), frequency * times[-1]
-    return bool(cycles >= 1.7 and share > max(by_chance, 0.05, 1.4 / cycles))
+    return bool(cycles >= 1.7 and share > max(by_chance, 0.1, 1.2 / cycles))
 
 
 def _verdicts(table: pd.DataFrame) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -71,6 +72,22 @@ def labels_of(column: pd.Series) -> pd.Series:
     return column.map(labels)
 
 
+def with_one_spelling(table: pd.DataFrame, columns: Iterable[str | None]) -> pd.DataFrame:
+    """Correct a label that differs from a far commoner one only in case, width or a full stop.
+
+    Two such labels that are both common, like the genotypes Aa and aa, stay apart.
+    """
+    for name in (name for name in columns if name in table.columns and table[name].dtype.kind == "O"):
+        counts, usual, changes = table[name].value_counts(), dict[str, str](), {}
+        for label, count in counts.items():
+            meant = usual.setdefault(unicodedata.normalize("NFKC", str(label)).casefold().rstrip(". "), label)
+            if 4 * count <= counts[meant]:
+                changes[label] = meant
+                table.attrs["notes"].append(f'"{label}" in {count} row(s) of "{name}" was read as "{meant}".')
+        table[name] = table[name].replace(changes)
+    return table
+
+
 def chosen_rows(table: pd.DataFrame, settings: DataSettings) -> Bools:
     """The rows that `rows` and `where` keep."""
     keep = np.ones(len(table), bool)
@@ -100,7 +117,9 @@ def _meeting(column: pd.Series, conditions: list[str]) -> Bools:
         elif match[1] == "!=":
             compared &= ~_equal(column, match[2])
         elif np.isnan(bound := pd.to_numeric(match[2], errors="coerce")):
-            raise SettingError(f'`where` compares "{column.name}" with "{match[2]}", which is not a number.')
+            raise SettingError(
+                f'`where` compares "{column.name}" with "{match[2]}", which is no number. Dates go in `time_range`.'
+            )
         else:
             compared &= _COMPARISONS[match[1]](numbers_of(column), bound)
     return compared & np.any(listed, axis=0) if listed else compared

@@ -61,7 +61,7 @@ def adapted(record: Record, plain: Estimate, reach: float) -> tuple[Estimate, fl
     estimate, shocks = _solved(record, variances, settings)
     for _ in range(4):
         squares, freedom = (_local_mean(np.maximum(column, 0), width) + floor for column in shocks.T)
-        variances = variances * squares / freedom
+        variances = variances * np.clip(squares / freedom, 1e-3, 1e3)
         estimate, shocks = _solved(record, variances, settings)
     settings["penalty_range"] = float(variances.max() / variances.min())
     return estimate, before - _deviance(record, variances, order)

@@ -47,9 +47,11 @@ def spectral(record: Record, harmonics: int | None = None) -> Estimate:
     if harmonics is not None and harmonics > most:
         raise SettingError(f"`harmonics` cannot be {harmonics}: {rows} rows hold at most {most}.")
     if harmonics is None:
-        kept = np.arange(1, max(min(most, int(0.45 * rows)), 2))
-        left = np.cumsum(np.abs(spectrum[::-1]) ** 2)[::-1][kept + 1] + 1e-26 * rows**2
-        harmonics = int(kept[np.argmin(rows * np.log(left / (rows - 2 * kept - 1) ** 2) + 2 * kept)])
+        kept = np.arange(1, most)
+        left = np.cumsum(np.abs(spectrum[::-1]) ** 2)[::-1][kept + 1] / rows**2 + 1e-26
+        costs = rows * np.log(left / (rows - 2 * kept - 1) ** 2) + 2 * kept
+        # The last few harmonics may be small by chance, so most are kept only where nothing at all is left.
+        harmonics = int(kept[np.argmin(np.where((kept <= 0.3 * rows) | (left < 1e-12), costs, np.inf))])
     spectrum[harmonics + 1 :] = 0
     rates = 2j * np.pi * np.fft.rfftfreq(rows, step)
     smoothed, slope = (np.fft.irfft(each, rows)[places % rows] for each in (spectrum, rates * spectrum))
