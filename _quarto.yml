@@ -41,5 +41,7 @@ format:
     css: recovery/site/site.css
     filters: [recovery/site/include.lua, {at: post-finalize, path: templates/assets/finish.lua}]
     tbl-colwidths: false
+    grid: {body-width: 900px, margin-width: 200px}
+    fontsize: 0.97em
     toc: true
     toc-depth: 2

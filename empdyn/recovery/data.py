@@ -91,7 +91,7 @@ def generate(system: System, seed: int = 0, **conditions: object) -> Dataset:
         step=step if system.kind == "map" else None,
         correlation=None if system.correlation is None else np.array(system.correlation),
     )
-    states, complete = list(truth.states), _driving(system, step * np.arange(rows))
+    states, complete = list(truth.states), _driving(system, step * np.arange(rows, dtype=float))
     first, other = (np.array([each[state] for state in states]) for each in (start, second))
     stepping: dict[str, Any] = {"seed": int(path.integers(2**31))}
     stepping |= {"method": "euler", "substeps": system.substeps} if system.kind == "sde" else {"tolerance": 1e-11}
@@ -106,7 +106,9 @@ def generate(system: System, seed: int = 0, **conditions: object) -> Dataset:
 
 
 def _drawn(ranges: Mapping[str, Drawn], rng: np.random.Generator) -> dict[str, float]:
-    return {name: rng.uniform(*sorted(each)) if isinstance(each, tuple) else each for name, each in ranges.items()}
+    return {
+        name: rng.uniform(min(each), max(each)) if isinstance(each, tuple) else each for name, each in ranges.items()
+    }
 
 
 def _driving(system: System, times: Floats) -> pd.DataFrame:

@@ -16,12 +16,14 @@ import pandas as pd
 import psutil
 from pydantic import BaseModel
 
+from empdyn.pipeline import provenance
 from empdyn.recovery.case import Measures
 from empdyn.recovery.files import content_of, validated
 from empdyn.recovery.suite import Suite
+from empdyn.toolchain import julia
 from empdyn.toolchain.files import write_atomically
 
-_LIBRARIES = ("empdyn", "numba", "numpy", "pandas", "scipy")
+_LIBRARIES = ("empdyn", "python", "numba", "numpy", "pandas", "scipy")
 _PEERS = {
     "pysindy": "pysindy",
     "operon": "pyoperon",
@@ -47,10 +49,12 @@ class Saved(BaseModel):
 
 def versions(method: str) -> dict[str, str]:
     """Of Python, the numerical libraries, and the peer that the method is named after."""
-    found = {"python": platform.python_version()}
-    for package in (*_LIBRARIES, *(package for word, package in _PEERS.items() if word in method.lower())):
+    found = {name: provenance.versions()[name] for name in _LIBRARIES}
+    for package in (package for word, package in _PEERS.items() if word in method.lower()):
         with suppress(metadata.PackageNotFoundError):
             found[package] = metadata.version(package)
+    if "pysr" in method and "pysr" not in found:
+        found |= dict(pin.split("=") for pin in julia.PACKAGES if pin.startswith(("pysr=", "julia=")))
     return found
 
 

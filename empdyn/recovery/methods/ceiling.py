@@ -18,8 +18,8 @@ def find(data: Dataset, seed: int, **settings: Any) -> Result:
     def formulas(laws: Mapping[str, Node], prefix: str) -> dict[str, str]:
         if truth.parameters:
             return {state: to_text(law) for state, law in laws.items()}
-        # A law that is written with numbers alone has all of them fitted.
-        forms = {state: freed(law, f"{prefix}{index}_") for index, (state, law) in enumerate(laws.items())}
+        # A law that is written with numbers alone has them fitted, but for the ones of `1 - x` and the like.
+        forms = {state: freed(law, f"{prefix}{index}_", keep=(1,)) for index, (state, law) in enumerate(laws.items())}
         start.update(pair for form in forms.values() for pair in form.values.items())
         return {state: to_text(form.node) for state, form in forms.items()}
 

@@ -46,7 +46,7 @@ def find(data: Dataset, seed: int, variant: str = "default") -> Model:
                 optimizer = pysindy.EnsembleOptimizer(optimizer, bagging=True)
             coefficients = optimizer.fit(design / lengths, targets / sizes).coef_ * sizes[:, None] / lengths
             model = _model(data, terms, coefficients)
-            candidates[tuple(model.lines(6))] = (model, np.count_nonzero(coefficients))
+            candidates[tuple(model.lines(6))] = (model, int(np.count_nonzero(coefficients)))
     return min(candidates.values(), key=lambda each: simulated_bic(data, smooth, *each))[0]
 
 

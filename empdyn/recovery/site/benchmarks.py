@@ -25,7 +25,9 @@ def add_benchmarks(pages: Pages, suites: Sequence[Measured]) -> None:
             if (figure := charts.chart(spec, measured.rows, list(plan.methods))) is not None:
                 figures.append(image(pages.add_figure(f"{measured.suite.name}-{number}", figure), spec.caption))
                 featured += figures[-1:] * spec.featured
-        pages.add(f"{measured.path}.md", _suite(measured, figures, measured in galleries), plan.title, order=order)
+        pages.add(
+            f"{measured.path}.md", _suite(measured, figures, measured in galleries), plan.title, order=order, toc=False
+        )
         if measured in galleries:
             gallery.add_gallery(pages, measured, order)
     boards = [
@@ -34,13 +36,14 @@ def add_benchmarks(pages: Pages, suites: Sequence[Measured]) -> None:
         if (spec := measured.suite.plan.leaderboard)
     ]
     targets = _targets(suites)
-    pages.add("benchmarks.md", _overview(suites, boards, featured, targets), "Benchmarks")
+    pages.add("benchmarks.md", _overview(suites, boards, featured, targets), "Benchmarks", toc=False)
     pages.add("_headline.md", [*boards[:1], _CEILING_NOTE, _tally(targets)])
 
 
 def _galleries(suites: Sequence[Measured]) -> list[Measured]:
     """The suites that ask for a gallery, and any other with a system that none shows yet."""
-    chosen, shown = [], set()
+    chosen = []
+    shown: set[tuple[str | None, str]] = set()
     for measured in sorted(suites, key=lambda each: each.suite.plan.gallery is None):
         plan = measured.suite.plan
         systems = {(plan.catalogue, name) for name in gallery.shown_cases(measured)}

@@ -18,7 +18,7 @@ from empdyn.toolchain.files import digest, shipped
 from empdyn.toolchain.quarto import quarto
 
 # What the pages are made of, and what they may link to.
-_SOURCES = ("index.md", "README.md", "LICENSE", "CHANGELOG.md", "docs", "recovery", "analyses", "templates")
+_SOURCES = ("_quarto.yml", "index.md", "README.md", "LICENSE", "docs", "recovery", "analyses", "templates")
 
 
 def write_pages(root: Path, results: Path | None = None, examples: bool = True) -> None:
@@ -31,26 +31,31 @@ def write_pages(root: Path, results: Path | None = None, examples: bool = True) 
 
 def build(out: Path, results: Path | None = None, examples: bool = True) -> Path:
     """Build the website into `out`, and return its first page. A file there that empdyn did not write is kept."""
-    source = shipped("recovery").parent
     with claimed(out) as folder:
         folder.check(["index.html"])
     # Quarto writes beside its sources, which may be read-only, and empties its output folder. So it gets a copy.
     with tempfile.TemporaryDirectory() as temporary:
         root = Path(temporary)
-        for path in (source / name for name in _SOURCES if (source / name).exists()):
-            _copy(path, root / path.name)
-        project = yaml.safe_load((source / "_quarto.yml").read_bytes())
+        copy_sources(root)
+        project = yaml.safe_load((root / "_quarto.yml").read_bytes())
         del project["project"]["pre-render"]
         (root / "_quarto.yml").write_text(yaml.safe_dump(project, sort_keys=False))
         write_pages(root, results, examples)
         print("Rendering the website with Quarto.", file=sys.stderr)
-        for warning in re.findall(r"(?m)^\W*WARN.*$", quarto(["render"], root)):
+        for warning in dict.fromkeys(re.findall(r"(?m)^\W*WARN.*$", quarto(["render"], root))):
             print(warning, file=sys.stderr)
         made = root / project["project"]["output-dir"]
         _publish(
             out, {path.relative_to(made).as_posix(): path.read_bytes() for path in made.rglob("*") if path.is_file()}
         )
     return out / "index.html"
+
+
+def copy_sources(root: Path) -> None:
+    """Copy the Quarto project, from the checkout or the installed package."""
+    for path in (shipped("recovery").parent / name for name in _SOURCES):
+        if path.exists():
+            _copy(path, root / path.name)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -32,6 +32,9 @@ def chart(spec: Figure, rows: pd.DataFrame, methods: Sequence[str]) -> Plot | No
     series = list(methods) if spec.by == "method" else [label_of(key[0]) for key, _ in groups(rows, [spec.by])]
     columns = 3 if len(parts) > 4 else 2
     figure, panels = theme.grid("chart", spec.caption, len(parts), columns, height=3 if len(parts) < 3 else 2)
+    if _is_scatter(spec):
+        for panel in panels[1:]:
+            panel.sharex(panels[0])
     for panel, (key, part) in zip(panels, parts, strict=True):
         for (name,), members in groups(part, [spec.by]):
             _draw(panel, spec, members, label_of(name), series.index(label_of(name)))
@@ -50,8 +53,12 @@ def chart(spec: Figure, rows: pd.DataFrame, methods: Sequence[str]) -> Plot | No
     return figure
 
 
+def _is_scatter(spec: Figure) -> bool:
+    return spec.x.partition(" ")[0] in STATISTICS and " " in spec.x
+
+
 def _draw(panel: Axes, spec: Figure, rows: pd.DataFrame, name: str, index: int) -> None:
-    if is_scatter := spec.x.partition(" ")[0] in STATISTICS and " " in spec.x:
+    if is_scatter := _is_scatter(spec):
         points = [(value_of(rows, spec.x), value_of(rows, spec.y))]
     else:
         points = [(x, value_of(part, spec.y)) for (x,), part in groups(rows, [spec.x]) if pd.notna(x)]

@@ -1,6 +1,7 @@
 """The example analyses' reports, and a page that lists them."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from empdyn.output.text import escape
 from empdyn.pipeline.run import run
@@ -14,9 +15,13 @@ def add_examples(pages: Pages, reports: bool) -> None:
     pages.add("examples.md", _blocks(pages, reports), "Example reports")
 
 
+def analyses() -> list[Path]:
+    return sorted(shipped("analyses").glob("*.yml"))
+
+
 def _blocks(pages: Pages, reports: bool) -> Iterator[str]:
     yield "Each report comes from one analysis file and one command. [Reading a report](/docs/report.md) is the guide."
-    for path in sorted(shipped("analyses").glob("*.yml")):
+    for path in analyses():
         settings = settings_of(path, None)
         yield f"## {escape(settings.get('title', path.stem))}"
         # A batch makes many reports, so only its file is shown.

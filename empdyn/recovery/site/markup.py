@@ -14,6 +14,7 @@ from empdyn.output.plots.theme import Plot
 from empdyn.output.text import escape, one_line
 
 _FIGURE = re.compile(r"[-−–]?[\d.,]*(e[-+]\d+)?%?( of [\d.,]+)?")
+_SHORT = 20
 
 
 @dataclass
@@ -51,11 +52,17 @@ def raw(markup: str) -> str:
     return f"```{{=html}}\n{one_line(markup)}\n```"
 
 
+def _class_of(column: pd.Series) -> str:
+    if all(map(_FIGURE.fullmatch, column)):
+        return "figure-cell"
+    return "short-cell" if max(map(len, column)) <= _SHORT else ""
+
+
 def table(cells: pd.DataFrame, caption: str = "") -> str:
     """A table of texts that scrolls sideways on a narrow screen. Quarto would take seconds over it in Markdown."""
     if cells.empty:
         return ""
-    sides = ["figure-cell" if all(map(_FIGURE.fullmatch, column)) else "" for _, column in cells.items()]
+    sides = [_class_of(column) for _, column in cells.items()]
 
     def row(tag: str, texts: Iterable[str]) -> str:
         marked = (
