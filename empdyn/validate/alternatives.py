@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from empdyn.base.expression import ZERO, Node, number, variable
+from empdyn.base.expression import ZERO, Node, number, size, variable
 from empdyn.base.formula import to_text
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
@@ -22,16 +22,20 @@ from empdyn.validate.replicates import Source, autoregressions, correlated_noise
 def best_rival(result: Result, record: Record) -> Model | None:
     """A law that the data cannot tell from this one, else the runner-up, else this one without its weakest term.
 
-    A runner-up with more constants is passed over. It lost for its length, and can mimic this law as closely as it
-    likes, so that no data would ever pass a test against it.
+    A longer runner-up is passed over. It lost for its length, and some longer law mimics any law as closely as one
+    likes, so no data would ever pass a test against it.
     """
     model, others = result.model, [rival.model for rival in result.rivals]
-    if result.runner_up is not None and len(result.runner_up.constants) <= len(model.constants):
+    if result.runner_up is not None and _length(result.runner_up) <= _length(model):
         others.append(result.runner_up)
     for other in others:
         if other.variables == model.variables and form_of(other) != form_of(model):
             return other
     return _without_weakest_term(result, record)
+
+
+def _length(model: Model) -> int:
+    return sum(map(size, model.laws.values()))
 
 
 def _without_weakest_term(result: Result, record: Record) -> Model | None:

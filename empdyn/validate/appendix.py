@@ -87,8 +87,8 @@ def recovery_test(
     verdict, message = verdict_of(result, table, constants, searched)
     finding = Finding("recovery", "info" if verdict in ("identifiable", "nothing found") else "warning", message)
     return Recovery(
-        verdict, message, searched, table, constants, estimates, pd.DataFrame(forms, columns=["source", "law", "count"]),
-        _noise_text(result, partials), (finding,),
+        verdict, message, searched, table, constants, estimates,
+        pd.DataFrame(forms, columns=["source", "law", "count"]), _noise_text(result, partials), (finding,),
     )  # fmt: skip
 
 

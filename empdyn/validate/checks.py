@@ -105,7 +105,7 @@ def _bounded(system: System, expect: ExpectedBehaviour, span: float) -> Iterator
         column = _position(name, model.variables, "bounded")
         low, high = -np.inf if low is None else low, np.inf if high is None else high
         least, most = np.nanmin(paths.values[:, :, column]), np.nanmax(paths.values[:, :, column])
-        slack, failed = 1e-6 * system.scale[column], int(np.count_nonzero(paths.status))
+        slack, failed = 1e-4 * system.scale[column], int(np.count_nonzero(paths.status))
         found = f"{least:.4g} to {most:.4g}" + (f"; {failed} of {_PATHS} paths fail" if failed else "")
         passed = bool(low - slack <= least and most <= high + slack and not failed)
         yield f"range of {name}", f"{low:g} to {high:g}", found, passed

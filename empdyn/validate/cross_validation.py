@@ -183,8 +183,8 @@ def _findings(result: Result, trials: list[Trial], forecasts: pd.DataFrame, sear
     findings = []
     if failed := [(number, each.message) for number, each in enumerate(trials, 1) if each.message]:
         message = (
-            f"{len(failed)} of {len(trials)} folds failed, so the cross-validated R² is undefined. Fold {failed[0][0]}: "
-            f"{failed[0][1]} Try fewer folds or a shorter horizon, which leave more rows to train on."
+            f"{len(failed)} of {len(trials)} folds failed, so the cross-validated R² is undefined. "
+            f"Fold {failed[0][0]}: {failed[0][1]} Fewer folds or a shorter horizon leave more rows to train on."
         )
         findings.append(Finding("folds", "warning", message))
     if len(forecasts):

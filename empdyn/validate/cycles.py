@@ -139,6 +139,8 @@ def _by_recurrence(
     system: System, times: Floats, path: Floats, returns: list[tuple[float, float]], size: float
 ) -> Cycle | None:
     """With a delay the state is a whole stretch of the path, so a cycle is one that has been seen to repeat."""
+    if np.abs(_apart(system, path[times >= times[-1] - returns[-1][0] / 2], path[-1])).max() < 0.995 * size:
+        return None
     for loops in range(1, min(len(returns) // 2, 8) + 1):
         repeats = returns[loops - 1 :: loops]
         period = repeats[-1][0] / len(repeats)

@@ -47,6 +47,10 @@ def forecast(
     if not isinstance(result, Result):
         raise SettingError("A forecast needs the result of a fit, with its data and uncertainty, not the model alone.")
     scenarios = settings.pop("scenarios", None) or {}
+    if not isinstance(scenarios, Mapping) or not all(isinstance(each, Mapping) for each in scenarios.values()):
+        raise SettingError(
+            '`scenarios` must give the changes of each by name, such as {"low": {"parameters": {"r": 1}}}.'
+        )
     # The schema has no place for tables and functions, so inputs go round it, and are checked where they are read.
     given = {BASELINE: settings.pop("inputs", None)} | {name: each.get("inputs") for name, each in scenarios.items()}
     plain = {name: {key: value for key, value in each.items() if key != "inputs"} for name, each in scenarios.items()}

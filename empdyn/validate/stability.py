@@ -15,7 +15,10 @@ _NODES = 16
 def spectrum(system: System, point: Floats, settings: Floats) -> Complexes:
     """The eigenvalues at a fixed point (a map's multipliers), the fastest-growing first."""
     model, count = system.model, len(system.scale)
-    slopes = np.nan_to_num(system.slopes(system.states(point[None]), settings)[1][0], posinf=0.0, neginf=0.0)
+    state, least = system.states(point[None]), 1e-14 * system.scale
+    # A root or a logarithm has no slope at zero itself, but one just above it.
+    state = np.where(np.abs(state) < least, least, state)
+    slopes = np.nan_to_num(system.slopes(state, settings)[1][0], posinf=0.0, neginf=0.0)
     matrix = system.reduced(slopes[:, :count])
     delayed = []
     if system.lag_sources:
