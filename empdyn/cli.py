@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is immediate."""
 
+import atexit
+import gc
 import textwrap
 from collections.abc import Iterable, Mapping
 from importlib import import_module
@@ -39,6 +41,10 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="empdyn")
 def main() -> None:
     """Find the equation behind a time series, test it, and write it up."""
+    # Otherwise a fifth of a short command goes on searching the libraries' objects for garbage, again and again while
+    # they are imported and once more at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _show(lines: Iterable[str], findings: Iterable[Mapping[str, str]]) -> None:

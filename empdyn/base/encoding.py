@@ -73,7 +73,9 @@ def _is_record(kind: Any) -> bool:
 def _fields(record: Any) -> list[str]:
     if isinstance(record, Section):
         return sorted(record.model_fields_set)
-    return list(record._fields) if hasattr(record, "_fields") else [f.name for f in dataclasses.fields(record) if f.init]
+    return (
+        list(record._fields) if hasattr(record, "_fields") else [f.name for f in dataclasses.fields(record) if f.init]
+    )
 
 
 def _tree(node: Node) -> list[Any]:

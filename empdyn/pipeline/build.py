@@ -1,9 +1,7 @@
 """The files of one report: the stages that are out of date are run, and the notebooks rendered."""
 
-import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +11,9 @@ from empdyn.pipeline import provenance
 from empdyn.pipeline.cache import NOTEBOOK, Cache, read_json
 from empdyn.pipeline.plan import Plan
 from empdyn.pipeline.render import markdown_cell, merged, render
+from empdyn.pipeline.schedule import Schedule
 from empdyn.spec.paths import portable
 from empdyn.spec.running import STAGES, StageName
-from empdyn.toolchain import julia
 from empdyn.toolchain.files import json_text
 
 
@@ -35,8 +33,10 @@ def build(
 ) -> Built:
     """Make the report, or the page of `only` one stage. Nothing but the folder's cache is written to."""
     cache = Cache(folder)
-    stages = _needed(plan, only) if only else STAGES
-    ran, failure = _run_stages(plan, cache, stages, only, quiet)
+    stages = [*plan.needs(only), only] if only else list(STAGES)
+    schedule = Schedule(plan, cache, stages, only, quiet)
+    schedule.run()
+    ran, failure = schedule.ran, schedule.failure
     shown = stages[: stages.index(failure[0]) + 1] if failure else [only] if only else stages
     paths = {name: path for stage in shown for name, path in cache.products(stage).items()}
     files = {name: path.read_bytes() for name, path in paths.items()}
@@ -56,46 +56,8 @@ def build(
     return Built(files | documents, ran, [line for line in warnings if not (only and "crossref" in line)])
 
 
-def _needed(plan: Plan, stage: StageName) -> Sequence[StageName]:
-    """The stage, after those whose values it may load."""
-    loads_any = stage == "output" or plan.analysis.templates
-    return [*(each for each in STAGES[: STAGES.index(stage)] if loads_any or each in ("preprocess", "discover")), stage]
-
-
-def _run_stages(
-    plan: Plan, cache: Cache, stages: Sequence[StageName], forced: StageName | None, quiet: bool
-) -> tuple[list[StageName], tuple[StageName, str] | None]:
-    cache.write_plan(plan)
-    ran: list[StageName] = []
-    with ExitStack() as stack:
-        for number, stage in enumerate(stages, 1):
-            key = plan.notebook_key(stage)
-            current = stage != forced and cache.is_current(stage, key)
-            if not quiet:
-                print(f"[{number}/{len(stages)}] {stage}{' (unchanged)' if current else ''}", file=sys.stderr)
-            if current:
-                continue
-            from empdyn.pipeline.kernel import Kernel, StageError
-
-            if not ran:
-                if plan.analysis.backend == "pysr" and not plan.analysis.equations:
-                    julia.find()
-                kernel = stack.enter_context(closing(Kernel(quiet)))
-            ran.append(stage)
-            # The mark goes first, so that a stage killed half way is never taken for a finished one.
-            (cache.root / stage / "done.json").unlink(missing_ok=True)
-            shutil.rmtree(cache.root / stage, ignore_errors=True)
-            (cache.root / stage).mkdir(exist_ok=True)
-            try:
-                kernel.execute(plan.template(stage), cache.root / stage / NOTEBOOK)
-            except StageError as error:
-                return ran, (stage, str(error))
-            cache.finish(stage, key)
-    return ran, None
-
-
 def _results(plan: Plan, cache: Cache, only: StageName | None) -> dict[str, Any]:
-    saved = cache.trace("discover")["saved"] if only else cache.saved_before(None)
+    saved = cache.saved_by(["discover"] if only else STAGES)
     stored = read_json(cache.value_path(saved["result"]["key"])) if "result" in saved else None
     if not stored or "summary" not in stored:
         raise SettingError('The discover template must save a Result under the name "result".')

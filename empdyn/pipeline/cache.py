@@ -8,6 +8,7 @@
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -56,22 +57,21 @@ class Cache:
     def write_trace(self, stage: StageName, trace: dict[str, Any]) -> None:
         write_atomically(self.root / stage / "trace.json", json.dumps(trace))
 
-    def saved_before(self, stage: StageName | None) -> dict[str, Any]:
-        """What the stages before this one have saved, by name; with None, what all have."""
-        earlier = STAGES[: STAGES.index(stage)] if stage else STAGES
-        records = [read_json(self.root / each / "done.json") for each in earlier]
+    def saved_by(self, stages: Sequence[StageName]) -> dict[str, Any]:
+        """What these finished stages have saved, by name."""
+        records = [read_json(self.root / each / "done.json") for each in stages]
         return {name: entry for record in records if record for name, entry in record["saved"].items()}
 
     def finish(self, stage: StageName, key: str) -> None:
         record = self.trace(stage) | {"key": key, "files": list(self.products(stage))}
         write_atomically(self.root / stage / "done.json", json.dumps(record))
 
-    def is_current(self, stage: StageName, key: str) -> bool:
-        """Whether the stage's notebook would come out as it did. The stages before it must be current."""
+    def is_current(self, stage: StageName, plan: Plan) -> bool:
+        """Whether the stage's notebook would come out as it did, given the stages before it as they are now."""
         record = read_json(self.root / stage / "done.json")
-        if record is None or record["key"] != key or record["files"] != list(self.products(stage)):
+        if record is None or record["key"] != plan.notebook_key(stage) or record["files"] != list(self.products(stage)):
             return False
-        earlier = self.saved_before(stage)
+        earlier = self.saved_by(plan.needs(stage))
         return all(earlier.get(name, {}).get("digest") == seen for name, seen in record["loaded"].items()) and all(
             self.value_path(entry["key"]).is_file() for entry in record["saved"].values()
         )

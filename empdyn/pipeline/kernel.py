@@ -1,13 +1,15 @@
-"""papermill on one kernel, which every stage of a run shares: a new one would import every library again."""
+"""papermill on a kernel that the stages of a run share: a new one for each would import every library again."""
 
 import os
+import re
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
@@ -45,7 +47,8 @@ class _Manager(AsyncKernelManager):
 class Kernel:
     """A running kernel. `close` ends it."""
 
-    def __init__(self, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool = False, first: Path | None = None) -> None:
+        """Start a kernel. It imports what the `first` template does, while papermill is still loading here."""
         # A socket's path may have about a hundred characters, which a long TMPDIR would pass.
         short = None if len(tempfile.gettempdir()) < 60 or os.name == "nt" else "/tmp"
         self._scratch = tempfile.TemporaryDirectory(prefix="empdyn-", dir=short, ignore_cleanup_errors=True)
@@ -54,19 +57,28 @@ class Kernel:
         self._manager = _Manager(connection_file=f"{scratch}/kernel.json", **sockets)
         # The user's IPython start-up files stay out of the results, and the kernel finds this same empdyn.
         environment = os.environ | {"IPYTHONDIR": scratch, "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
-        self._start = f"import sys\nsys.path.append({str(PACKAGE.parent)!r})\n"
+        modules = re.findall(rb"(?m)^from (empdyn[\w.]*) import", first.read_bytes()) if first else []
+        start = Path(scratch, "start.py")
+        start.write_text(
+            f"import sys\nsys.path.append({str(PACKAGE.parent)!r})\n"
+            f"from empdyn.pipeline.inside import begin\nbegin({[name.decode() for name in modules]})\n",
+            "utf-8",
+        )
         run_sync(self._manager.start_kernel)(
-            env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL if quiet else None
+            extra_arguments=[f"--IPKernelApp.file_to_run={start}"],
+            env=environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL if quiet else None,
         )
 
     def execute(self, template: Path, output: Path) -> None:
         """Run a template in the folder of `output`, and write the executed notebook there, also if it fails."""
+        import nbformat
         import papermill
-        from nbclient.exceptions import DeadKernelError
 
         notebook = _read_template(template)
         enter = f"from empdyn.pipeline.inside import enter\nenter({str(output.parent)!r}, get_ipython())"
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(self._start + enter, metadata={"tags": ["empdyn-enter"]}))
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(enter, metadata={"tags": ["empdyn-enter"]}))
         has_parameters = any("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells)
         executed = notebook
 
@@ -87,7 +99,7 @@ class Kernel:
             )
         except papermill.PapermillExecutionError as error:
             raise StageError(_explained(error, template)) from None
-        except DeadKernelError:
+        except RuntimeError:  # how nbclient and jupyter_client tell of a dead kernel
             raise StageError("Its Python process died. The usual cause is a lack of memory.") from None
         finally:
             while self._manager.clients:
@@ -96,14 +108,21 @@ class Kernel:
             executed.metadata.pop("papermill", None)
             output.write_text(nbformat.v4.writes(executed), "utf-8")
 
+    def kill(self) -> None:
+        """End the kernel at once. Any thread may call this."""
+        with suppress(RuntimeError, OSError):
+            run_sync(self._manager.signal_kernel)(getattr(signal, "SIGKILL", signal.SIGTERM))
+
     def close(self) -> None:
         # Everything has been saved, and a kernel inside compiled code would not heed a request to stop.
-        run_sync(self._manager.shutdown_kernel)(now=True)
+        if self._manager.has_kernel:
+            run_sync(self._manager.shutdown_kernel)(now=True)
         self._scratch.cleanup()
 
 
 def _read_template(path: Path) -> Any:
     import jupytext
+    import nbformat
 
     try:
         notebook = jupytext.read(path, fmt="py:percent" if path.suffix == ".py" else None)

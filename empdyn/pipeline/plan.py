@@ -46,6 +46,11 @@ class Plan:
         own = self.analysis.templates.get(stage)
         return Path(own) if own else shipped("templates") / f"{stage}.py"
 
+    def needs(self, stage: StageName) -> list[StageName]:
+        """The stages whose values this one may load."""
+        loads_any = stage == "output" or self.analysis.templates
+        return [each for each in STAGES[: STAGES.index(stage)] if loads_any or each in ("preprocess", "discover")]
+
     def _inputs(self, stage: StageName, pages: bool) -> list[Any]:
         # A user's own template may read more than ours does, so every key that its code names counts too.
         own = self.template(stage).read_bytes() if stage in self.analysis.templates else b""

@@ -27,7 +27,7 @@ class Stage:
         plan = cache.read_plan()
         self.name, self.analysis, self.figure_formats = name, plan.analysis, tuple(plan.figure_formats)
         self._cache, self._key = cache, plan.computation_key(name)
-        self._earlier, self._trace = cache.saved_before(name), cache.trace(name)
+        self._earlier, self._trace = cache.saved_by(plan.needs(name)), cache.trace(name)
 
     def compute(self, name: str, function: Callable[..., _Value], *arguments: Any, **options: Any) -> _Value:
         """Call the function and save its value, unless the same call has been saved for the same data and settings.

@@ -27,6 +27,12 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _COMMA = re.compile(r",(?![^(]*\))")
 _PROSE = ("authors", "hypotheses", "missing")
 """Lists in which one item may well hold a comma."""
+_HINT = (
+    'Check the indentation and the space after each ":". Put single quotes around a Windows path, and around text '
+    'that holds ": " or starts with a sign such as ` * [ {.'
+)
+_TABS = "Indent with spaces, not tabs."
+_NO_BREAK = "The file holds no-break spaces, as text copied from a web page does. Type plain spaces in their place."
 
 
 def settings_of(source: str | PathLike[str], overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -150,18 +156,12 @@ def _composed(text: str | bytes, name: str) -> yaml.Node | None:
         return yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         marks = [mark for mark in (error.context_mark, error.problem_mark) if mark]
-        hint = "Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else _HINT
+        hint = _TABS if "'\\t'" in str(error.problem) else _NO_BREAK if "\xa0" in (marks[0].buffer or "") else _HINT
         raise SettingError(f"Cannot read {name}, line {marks[0].line + 1}: {error.problem}. {hint}") from None
     except yaml.YAMLError:
         raise SettingError(f"{name} is not UTF-8 text. Save it again as plain text in UTF-8.") from None
     except RecursionError:
         raise SettingError(f"{name} is nested too deeply.") from None
-
-
-_HINT = (
-    'Check the indentation and the space after each ":". Put single quotes around a Windows path, and around text '
-    'that holds ": " or starts with a sign such as ` * [ {.'
-)
 
 
 class _Reader:
@@ -179,7 +179,7 @@ class _Reader:
             return [self.value(item, inner or Any, "", depth + 1) for item in node.value]
         text = node.value
         if node.style:
-            return text
+            return text if choices & {str, Any} or inner else _scalar(text, choices)
         if text in _NOTHING:
             return None
         if inner and "," in text and str not in choices and key.rpartition(".")[2] not in _PROSE:
@@ -195,6 +195,8 @@ class _Reader:
                     f'{where}: between {{ and }}, write "name: value" with a space after the colon, and put quotes '
                     "around a value that holds a comma."
                 )
+            if name.startswith("\xa0"):
+                raise SettingError(f"{where}: {_NO_BREAK}")
             if name in values:
                 raise SettingError(f'{where}: "{name}" is given twice. Keep one of them.')
             path = _path(name) if depth == 0 and not key else [name]
