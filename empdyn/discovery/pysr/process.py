@@ -18,7 +18,12 @@ from empdyn.toolchain.files import shipped
 class Worker:
     """A process that is started when it is asked, and again after it has been stopped."""
 
-    def __init__(self) -> None:
+    def __init__(self, stock: bool = False) -> None:
+        """With `stock`, PySR keeps its own loss, precision and compiler settings, as a benchmark's peer should."""
+        self.stock = stock
+        self.version: str | None = None
+        """PySR's, once it has answered."""
+        atexit.register(self.stop)
         self._lock = Lock()
         self._process: subprocess.Popen[str] | None = None
 
@@ -33,13 +38,15 @@ class Worker:
                 raise
         if "error" in answer:
             raise ToolError(f"PySR failed: {answer['error'][:1000]}")
+        self.version = answer["version"]
         return answer["equations"]
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
         messages = [request]
         if self._process is None:
             self._process = self._start()
-            messages.insert(0, {"sources": [path.read_text("utf-8") for path in sorted(shipped("julia").glob("*.jl"))]})
+            sources = [path.read_text("utf-8") for path in sorted(shipped("julia").glob("*.jl"))]
+            messages.insert(0, {"sources": sources, "stock": self.stock})
         assert self._process.stdin and self._process.stdout
         with suppress(BrokenPipeError):
             print(*map(json.dumps, messages), sep="\n", file=self._process.stdin, flush=True)
@@ -71,4 +78,3 @@ class Worker:
 
 
 WORKER = Worker()
-atexit.register(WORKER.stop)

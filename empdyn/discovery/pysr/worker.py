@@ -11,26 +11,25 @@ import threading
 from typing import Any
 
 
-def _start(sources: list[str]) -> tuple[Any, dict[str, Any]]:
-    """Start Julia and load the sources. Returns its evaluator, and the options whose names differ between versions."""
+def _start(sources: list[str], stock: bool) -> tuple[Any, dict[str, Any]]:
+    """Start Julia and load the sources. Returns its evaluator, and the options that every search shares."""
     import pysr
 
     if pysr.__version__.startswith("0.16."):
         from pysr.julia_helpers import init_julia
 
         # Compiling is most of a short search, and the highest level of optimization gains little.
-        start = {"optimize": 1}
-        evaluate = init_julia(julia_kwargs=start).eval
-        options = {"loss": "empdyn_loss", "procs": 0, "multithreading": False, "update": False, "julia_kwargs": start}
+        start = None if stock else {"optimize": 1}
+        evaluate, loss = init_julia(julia_kwargs=start).eval, "loss"
+        options: dict[str, Any] = {"procs": 0, "multithreading": False, "update": False, "julia_kwargs": start}
     else:
-        evaluate = pysr.jl.seval
-        options = {"elementwise_loss": "empdyn_loss", "parallelism": "serial"}
+        evaluate, loss, options = pysr.jl.seval, "elementwise_loss", {"parallelism": "serial"}
     for source in sources:
         evaluate(f"begin\n{source}\nend")
-    return evaluate, options
+    return evaluate, options if stock else {**options, loss: "empdyn_loss", "precision": 64}
 
 
-def _search(request: dict[str, Any], options: dict[str, Any]) -> list[str]:
+def _search(request: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     import numpy as np
     import pysr
     import sympy
@@ -43,15 +42,15 @@ def _search(request: dict[str, Any], options: dict[str, Any]) -> list[str]:
             # PySR insists on a SymPy form of each operator; only the text of its equations is read.
             extra_sympy_mappings={name: sympy.Function(name) for name in named if name.isidentifier()},
             deterministic=True,
-            precision=64,
             print_precision=12,
             progress=False,
             verbosity=0,
             temp_equation_file=True,
             tempdir=folder,
         )
-        model.fit(np.array(request["rows"]), np.array(request["target"]), weights=np.array(request["weights"]))
-        return list(model.equations_["equation"])
+        weights = np.array(request["weights"]) if "weights" in request else None
+        model.fit(np.array(request["rows"]), np.array(request["target"]), weights=weights)
+        return {"equations": list(model.equations_["equation"]), "version": pysr.__version__}
 
 
 def _listen(lines: Any, requests: "queue.Queue[dict[str, Any]]") -> None:
@@ -68,7 +67,7 @@ def main() -> None:
     os.dup2(2, 1)
     requests: queue.Queue[dict[str, Any]] = queue.Queue()
     threading.Thread(target=_listen, args=(lines, requests), daemon=True).start()
-    evaluate, options = _start(requests.get()["sources"])
+    evaluate, options = _start(**requests.get())
     defined: set[str] = set()
     while True:
         request = requests.get()
@@ -77,7 +76,7 @@ def main() -> None:
             for definition in set(request["definitions"]) - defined:
                 evaluate(definition)
                 defined.add(definition)
-            answer: dict[str, Any] = {"equations": _search(request, options)}
+            answer = _search(request, options)
         except Exception as error:  # whatever PySR or Julia raises goes back as text
             answer = {"error": f"{type(error).__name__}: {error}"}
         print(json.dumps(answer), file=answers, flush=True)
