@@ -23,7 +23,7 @@ def predator_prey(rng):
         return 0.6 * prey * (1 - prey / 900) - 0.012 * prey * predators, 0.002 * prey * predators - 0.4 * predators
 
     months = np.arange(72)
-    prey, predators = solved(rates, [420, 14], months) * rng.lognormal(0, 0.06, (2, len(months)))
+    prey, predators = solved(rates, [60, 1], months) * rng.lognormal(0, 0.06, (2, len(months)))
     return pd.DataFrame({"month": months, "prey": prey.round(1), "predators": predators.round(2)})
 
 
@@ -52,7 +52,7 @@ def us_economy(_):
 def write(folder):
     for make in (predator_prey, pendulum, beetles, us_economy):
         name = make.__name__.replace("_", "-")
-        make(np.random.default_rng(1)).to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
+        make(np.random.default_rng(0)).to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
 
 
 if __name__ == "__main__":

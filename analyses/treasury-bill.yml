@@ -1,4 +1,4 @@
-# A stochastic differential equation, with dates for its times.
+# A specified stochastic differential equation, with dates for its times.
 format_version: 1
 title: The US Treasury bill rate as a diffusion
 abstract: >
@@ -13,5 +13,10 @@ labels: {rate: Treasury bill rate}
 symbols: {rate: r}
 units: {rate: "%"}
 
-kind: sde
+# The model of Chan, Karolyi, Longstaff and Sanders. Remove these four lines and set `kind: sde` to search.
+equations:
+  rate: kappa*(mu - rate)
+diffusion:
+  rate: sigma*rate^gamma
+
 forecast: 5

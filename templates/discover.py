@@ -7,6 +7,7 @@ folder = "."
 # %%
 # | output: asis
 from empdyn.discovery.estimate import estimate
+from empdyn.output.contest import contest
 from empdyn.output.page import Page
 from empdyn.output.pages import evidence, law
 from empdyn.pipeline.stage import open_stage
@@ -25,7 +26,7 @@ page.show(law.statement(result, names), law.constants(result, names), law.noise(
 page.show(
     evidence.front(result, names),
     evidence.support(result, names),
-    evidence.rivals(result, names),
+    evidence.rivals(result, stage.compute("contest", contest, result), names),
     evidence.comparisons(result, names),
     evidence.further(result, names),
 )

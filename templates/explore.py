@@ -10,7 +10,6 @@ folder = "."
 # %%
 # | output: asis
 from empdyn.explore.exploration import explore
-
 from empdyn.output.page import Page
 from empdyn.output.pages import exploration
 from empdyn.pipeline.stage import open_stage

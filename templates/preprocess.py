@@ -6,12 +6,11 @@ folder = "."
 
 # %%
 # | output: asis
-from empdyn.preprocess.survey import survey
-
 from empdyn.output.page import Page
 from empdyn.output.pages import data
 from empdyn.pipeline.stage import open_stage
 from empdyn.preprocess.prepare import prepare
+from empdyn.preprocess.survey import survey
 
 stage = open_stage(folder, "preprocess")
 analysis = stage.analysis

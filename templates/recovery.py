@@ -9,15 +9,14 @@ folder = "."
 
 # %%
 # | output: asis
-from empdyn.validate.appendix import recovery_test
-
 from empdyn.output.page import Page
 from empdyn.output.pages import recovery
 from empdyn.pipeline.stage import open_stage
+from empdyn.validate.appendix import recovery_test
 
 stage = open_stage(folder, "recovery")
 result = stage.load("result")
 tested = stage.compute("recovery", recovery_test, result, stage.analysis)
 
 page = Page(result.series, stage.analysis, stage.figure_formats)
-page.show(recovery.forms(tested), recovery.constants(tested, page.names), recovery.verdict(tested))
+page.show(recovery.forms(tested, page.names), recovery.constants(tested, page.names), recovery.verdict(tested))

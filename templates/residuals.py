@@ -9,11 +9,10 @@ folder = "."
 
 # %%
 # | output: asis
-from empdyn.residuals.stage import examine
-
 from empdyn.output.page import Page
 from empdyn.output.pages import residuals
 from empdyn.pipeline.stage import open_stage
+from empdyn.residuals.stage import examine
 
 stage = open_stage(folder, "residuals")
 result = stage.load("result")

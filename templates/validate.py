@@ -9,11 +9,10 @@ folder = "."
 
 # %%
 # | output: asis
-from empdyn.validate.validation import validate
-
 from empdyn.output.page import Page
 from empdyn.output.pages import dynamics, prediction
 from empdyn.pipeline.stage import open_stage
+from empdyn.validate.validation import validate
 
 stage = open_stage(folder, "validate")
 result = stage.load("result")

@@ -11,8 +11,7 @@ from empdyn.base.model import Model
 from empdyn.output.equations import inline
 from empdyn.output.latex import Writer
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import interval, number_text, to_error
-from empdyn.output.pages.remarks import formula
+from empdyn.output.numbers import error_text, interval, to_error
 from empdyn.output.table import Cell, Table, cells
 from empdyn.output.units import constant_units
 
@@ -48,12 +47,13 @@ def constants_table(
         "Constant": map(names.constant, parameters.index),
         "Equation": [state and names.column(state) for state, _ in where] if terms and len(model.states) > 1 else None,
         "Term": [
-            term and Cell(to_text(term), str(formula(to_text(term))), inline(writer.pieces(term))) for _, term in where
+            term and Cell(to_text(term), str(names.formula(to_text(term))), inline(writer.pieces(term)))
+            for _, term in where
         ]
         if terms
         else None,
         "Estimate": [Cell(row.estimate, to_error(row.estimate, row.std_error)) for row in rows],
-        "Std. error": cells(parameters.std_error, lambda value: number_text(value, 2, trim=False)) if errors else None,
+        "Std. error": cells(parameters.std_error, error_text) if errors else None,
         "95% interval": [
             Cell(None, note or interval(row.lower, row.upper, row.std_error))
             for row, note in zip(rows, known, strict=True)

@@ -32,7 +32,7 @@ def equations(law: Model | Result, errors: bool) -> Equations:
 
 
 def markdown(law: Model | Result, errors: bool) -> str:
-    return f"{equations(law, errors).markdown()}\n\n{legend(*_parts(law))}"
+    return f"{equations(law, errors).markdown()}\n\n{legend(*_parts(law), most=None)}"
 
 
 def python(law: Model | Result) -> str:

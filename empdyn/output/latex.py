@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from empdyn.base.expression import ONE, Node, call, factors, number, summands
+from empdyn.base.expression import ONE, Node, call, factors, summands
 from empdyn.base.formula import without_minus
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import digits_for, number_latex
@@ -215,4 +215,4 @@ def _split_fraction(node: Node) -> tuple[list[Node], list[Node]]:
             above, below = above + top, below + bottom + [part.args[1]]
         elif part != ONE:
             above.append(part)
-    return above or [number(1)], below
+    return [part for part in above if part != ONE] or [ONE], below

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from empdyn.base.model import Model
 from empdyn.base.series import Series
+from empdyn.output.formulas import printed
 from empdyn.output.numbers import number_text
 from empdyn.output.table import Cell
 from empdyn.output.text import GREEK, SUBSCRIPTS, escape, one_line
-from empdyn.preprocess.clock import dates_of
+from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.spec.analysis import Analysis
 
 _LETTERS = {name: letter for letter, name in GREEK.items()}
@@ -132,8 +133,13 @@ class Notation:
 
     def titled(self, name: str) -> str:
         """The label with its unit, as on an axis."""
-        unit = self.unit(name)
-        return self.label(name) + (f" ({unit})" if unit and unit.casefold() != self.label(name).casefold() else "")
+        label, unit = self.label(name), self.unit(name)
+        told = (
+            not unit
+            or label.endswith((")", "]"))
+            or unit.casefold() in re.findall(r"[^\W_]+?(?=s?(?:\b|_))", label.casefold())
+        )
+        return label if told else f"{label} ({unit})"
 
     @property
     def time_unit(self) -> str:
@@ -144,6 +150,11 @@ class Notation:
     def per(self) -> str:
         """`time_unit`, as Markdown."""
         return escape(self.time_unit)
+
+    def duration(self, length: float, written: str | None = None) -> str:
+        """A length of time with its unit, as Markdown."""
+        unit = self.unit(self.time) or ""
+        return f"{written or number_text(length, 4)} {escape(unit)}{'s' * (unit in SECONDS and length != 1)}".strip()
 
     def constant(self, name: str) -> Cell:
         """A row of a result's parameters: a constant, its value in one run, or an estimate such as `noise[x]`."""
@@ -158,6 +169,11 @@ class Notation:
     def mention(self, name: str) -> str:
         """An input or a constant in a sentence."""
         return self.name(name) if name in self.inputs else self.constant(name).written(escape, math=True)
+
+    def formula(self, text: str, shown: str | None = None) -> Cell:
+        """A formula in the parser's notation, or the part of it that is `shown`, with the columns' symbols."""
+        symbols = {name: self.symbol(name).text for name in (*self.states, *self.inputs, self.time)}
+        return Cell(text, printed(str(text if shown is None else shown), symbols))
 
     def column(self, name: str) -> Cell:
         return Cell(name, self.label(name))

@@ -54,6 +54,11 @@ def to_error(value: float, error: float) -> str:
     return number_text(value, digits_for(value, error), trim=not error > 0)
 
 
+def error_text(error: float) -> str:
+    """A standard error, or another number of which two digits are enough."""
+    return number_text(error, 2, trim=False)
+
+
 def interval(lower: float, upper: float, error: float | None = None) -> str:
     """`lower to upper`, with enough digits to tell the two apart."""
     if math.isnan(lower) or math.isnan(upper):

@@ -78,6 +78,12 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def spelled(count: int, noun: str = "") -> str:
+    """As `counted`, with a small number in words."""
+    words = ["no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+    return f"{words[count] if count < len(words) else f'{count:,}'} {noun and noun + 's' * (count != 1)}".strip()
+
+
 def sentence(text: str) -> str:
     """The text with a full stop, unless it ends a sentence already."""
     return text if not text or text.endswith((".", "?", "!")) else text + "."

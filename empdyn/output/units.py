@@ -83,16 +83,16 @@ def _text(unit: _Powers, model: Model, notation: Notation) -> str:
             "rad" if leaf.name in model.angles else f"[{notation.symbol(leaf.name).text}]"
         )
         powers[word] += power
-    words = [
-        (word if word.isalpha() or word[0] == "[" or len(word) == 1 else f"({word})") + _raised(power)
-        for word, power in powers.items()
-        if power and word not in ("rad", "1")
-    ]
-    return " ".join(words) or "none"
+    return (
+        " ".join(_raised(word, power) for word, power in powers.items() if power and word not in ("rad", "1")) or "none"
+    )
 
 
-def _raised(power: Fraction) -> str:
-    return "" if power == 1 else str(power).translate(SUPERSCRIPTS) if power.denominator == 1 else f"^({power})"
+def _raised(word: str, power: Fraction) -> str:
+    word = word if word.isalpha() or word[0] == "[" or len(word) == 1 else f"({word})"
+    if power.denominator > 2:
+        return f"{word}^({power})"
+    return "√" * (power.denominator == 2) + word + str(power.numerator).translate(SUPERSCRIPTS) * (power.numerator != 1)
 
 
 def constant_units(model: Model, notation: Notation) -> dict[str, str]:

@@ -10,7 +10,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "spline": Method("Spline", "a smoothing spline [@reinsch1967]"),
+    "spline": Method("Spline", "a smoothing spline [@reinsch1967; @wahba1978]"),
     "savitzky_golay": Method("Savitzky–Golay", "a Savitzky–Golay filter [@savitzky1964]"),
     "tvr": Method("TVR", "total-variation regularization [TVR, @chartrand2011]"),
     "spectral": Method("Spectral", "the Fourier transform"),

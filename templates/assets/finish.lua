@@ -1,17 +1,54 @@
 -- Runs after all of Quarto's own filters, when no shortcode or markup is read any more.
 
-local JOINER = utf8.char(0x2060)
+local JOINER, BREAK = utf8.char(0x2060), utf8.char(0x200B)
+local LINE, WIDEST_COLUMN = 95, 45 -- in characters
 
-local function finished(element)
+local function finished_text(element)
   -- The joiners kept users' braces and angle brackets inert. Without them the text can be searched and copied.
   local text = element.text:gsub(JOINER, "")
   if FORMAT == "typst" then
     -- Typst would turn these into a dash, a soft hyphen and an ellipsis.
     text = text:gsub("%-([%-?])", "-" .. JOINER .. "%1"):gsub("%.%.", "." .. JOINER .. ".")
+    text = text:gsub("·", "·" .. BREAK)
   end
   if text ~= element.text then
     return pandoc.Str(text)
   end
 end
 
-return { { Str = finished } }
+-- Pandoc hands \underset to Typst as a subscript. An underbrace survives, and header.typ takes its brace away.
+local function finished_math(element)
+  if FORMAT == "typst" then
+    element.text = element.text:gsub("\\underset(%b{})(%b{})", "\\underbrace%2_%1")
+    return element
+  end
+end
+
+local function column_lengths(element)
+  local lengths, total = {}, 0
+  for _, rows in ipairs({ element.head.rows, element.bodies[1] and element.bodies[1].body or {} }) do
+    for _, row in ipairs(rows) do
+      for column, cell in ipairs(row.cells) do
+        local text = pandoc.utils.stringify(cell.contents):gsub("\\%a+", ""):gsub("[{}]", "")
+        lengths[column] = math.max(lengths[column] or 0, math.min(utf8.len(text), WIDEST_COLUMN) + 3)
+      end
+    end
+  end
+  for _, length in ipairs(lengths) do
+    total = total + length
+  end
+  return lengths, total
+end
+
+-- Pandoc takes the widths of columns from the Markdown source, which squeezes short ones until they overprint.
+-- Browsers and Typst do better by themselves; LaTeX and Word need widths once a table has to wrap.
+local function finished_table(element)
+  local lengths, total = column_lengths(element)
+  local by_itself = FORMAT == "typst" or FORMAT:match("html") or total <= LINE
+  for column, spec in ipairs(element.colspecs) do
+    element.colspecs[column] = { spec[1], not by_itself and lengths[column] / total or nil }
+  end
+  return element
+end
+
+return { { Str = finished_text, Math = finished_math, Table = finished_table } }

@@ -1,7 +1,12 @@
-// A long table continues on the next page.
+// A long table continues on the next page; a short one stays whole.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
+#show figure.where(kind: "quarto-float-tbl"): it => layout(room => block(
+  width: 100%,
+  breakable: measure(it, width: room.width).height > 7cm,
+  it,
+))
 #show figure.caption: it => block(width: 100%, sticky: it.position == top, align(left, text(size: 9pt, it)))
-#show figure: set block(above: 1.4em, below: 1.4em)
+#show figure: it => block(width: 100%, above: 1.5em, below: 1.5em, it)
 
 #set table(
   inset: (x: 5pt, y: 3.2pt),
@@ -12,9 +17,12 @@
 #show table: it => text(size: if it.columns.len() > 8 { 7.5pt } else { 8.8pt }, hyphenate: false, it)
 #show table.cell.where(y: 0): strong
 
+// See finish.lua: this is how a standard error gets under its number.
+#let underbrace(body, note) = math.attach(math.limits(body), b: note)
+
 // A name with no space in it may break anywhere, or it would print over its neighbour.
 #show table.cell: it => {
-  show regex("[^\\s\u{200b}]{18,}"): word => word.text.clusters().join(sym.zws)
+  show regex("[^\\s\u{200b}]{20,}"): word => word.text.clusters().join(sym.zws)
   it
 }
 #show regex("[^\\s\u{200b}]{50,}"): word => word.text.clusters().join(sym.zws)

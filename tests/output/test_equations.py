@@ -177,5 +177,5 @@ def test_units_of_constants_follow_from_the_law():
     names = Notation(model.states, analysis=analysis_from({"units": {"N": "kg", "t": "day"}}))
     assert constant_units(model, names) == {
         **{"r": "day⁻¹", "K": "kg", "a": "kg [P]⁻¹ day⁻¹", "h": "kg", "b": "kg day⁻¹", "w": "day⁻¹"},
-        **{"n": "none", "s": "day^(-1/2)"},
+        **{"n": "none", "s": "√day⁻¹"},
     }

@@ -6,8 +6,9 @@ import numpy as np
 
 from empdyn.base.series import Series
 from empdyn.errors import SettingError, suggest
+from empdyn.output.formulas import printed
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import number_text, percent
+from empdyn.output.numbers import error_text, number_text, percent
 from empdyn.output.page import Passage
 from empdyn.output.pages.remarks import message, remarks
 from empdyn.output.plots import data as plots
@@ -37,7 +38,9 @@ def record(series: Series, analysis: Analysis, names: Notation) -> str:
     runs = f" in {counted(len(series.runs), 'run')}" if len(series.runs) > 1 else ""
     source = f" of {escape(PurePath(analysis.data).name)}" if analysis.data else ""
     start, end = (escape(names.moment(time)) for time in (series.times.min(), series.times.max()))
-    clock = "" if names.dated else f"{names.name(series.time)} "
+    unit, clock = names.unit(series.time), f"{names.name(series.time)} "
+    if names.dated or (unit and unit.casefold() != names.label(series.time).casefold()):
+        clock, end = "", end if names.dated else names.duration(series.times.max(), end)
     return f"{counted(len(series), 'row')}{source}{runs}, from {clock}{start} to {end}"
 
 
@@ -69,9 +72,7 @@ def overview(series: Series, analysis: Analysis, survey: Survey, names: Notation
 def sampling(series: Series, survey: Survey, names: Notation) -> Passage:
     """Whether the rows are close enough, and evenly enough spaced, to show the dynamics."""
     found = survey.sampling
-    step = (
-        f"{number_text(found.step, 4)} (unit: {names.per})" if names.unit(series.time) else number_text(found.step, 4)
-    )
+    step = names.duration(found.step)
     spacing = f"The rows are evenly spaced, with a step of {step}."
     if not found.regular:
         spacing = f"The rows are unevenly spaced: the typical step is {step}, and the steps vary by "
@@ -86,7 +87,7 @@ def sampling(series: Series, survey: Survey, names: Notation) -> Passage:
         "Dominant period": cells(states.period, number_text) if cycles else None,
         "Rows a period": cells(states.rows_per_period, number_text) if cycles else None,
         "Correlation with the next row": cells(states.autocorrelation, number_text),
-        "Noise": cells(states.noise, lambda value: number_text(value, 2)),
+        "Noise": cells(states.noise, error_text),
         "Sampling": states.verdict,
     }
     yield Table.of("sampling", "How densely each state is sampled. Noise is a standard deviation.", columns)
@@ -144,7 +145,7 @@ def _methods(survey: Survey, names: Notation) -> Table:
     columns = {
         "State": [names.column(state) for state, _, _ in rows],
         "Method": [METHODS[row.method].short for *_, row in rows],
-        "Settings": [row.settings for *_, row in rows],
+        "Settings": [printed(row.settings.replace("_", " "), {}) for *_, row in rows],
         "Held-out error": cells((row.score for *_, row in rows), number_text),
         "Roughness": cells((row.roughness for *_, row in rows), number_text),
         "Note": notes,

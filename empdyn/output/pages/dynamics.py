@@ -8,7 +8,7 @@ from empdyn.output.numbers import number_text
 from empdyn.output.page import File, Passage
 from empdyn.output.pages.remarks import paragraph, plain_table, remarks
 from empdyn.output.plots import dynamics as plots
-from empdyn.output.table import Table
+from empdyn.output.table import Cell, Table
 from empdyn.output.text import counted, listed
 from empdyn.validate.validation import Validation
 
@@ -25,12 +25,12 @@ def behaviour(validation: Validation, result: Result, names: Notation) -> Passag
     yield remarks(found.findings)
     if points:
         variables = list(points[0].state)
-        columns: dict[str, list[object]] = {
+        columns: dict[str | Cell, list[object]] = {
             "At": [", ".join(number_text(value) for value in point.state.values()) for point in points]
         }
         caption = "Fixed points" + " of the drift" * (result.model.kind == "sde")
         if len(variables) <= _WIDEST:
-            columns = {f"{names.label(name)} at": [point.state[name] for point in points] for name in variables}
+            columns = {names.column(name): [point.state[name] for point in points] for name in variables}
         else:
             caption += ", with the variables in the order of the equations"
         columns |= {

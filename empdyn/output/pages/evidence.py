@@ -1,22 +1,25 @@
 """The passages on why this law and not another: the front, the terms' support, rivals and hypotheses."""
 
-import re
-
 import pandas as pd
 
 from empdyn.base.result import Result
+from empdyn.output.contest import MOST_RIVALS
 from empdyn.output.equations import typeset
+from empdyn.output.formulas import equations_in, form_of
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import fixed, number_text
 from empdyn.output.page import Passage
-from empdyn.output.pages.remarks import coded, equations_in, formula, plain_table, remarks
+from empdyn.output.pages.remarks import coded, plain_table, remarks
 from empdyn.output.plots import law as plots
 from empdyn.output.table import Cell, Table, cells, heading
-from empdyn.output.text import capital, counted, listed
+from empdyn.output.text import capital, listed, spelled
 from empdyn.output.words import CRITERIA, KINDS
 
 _DRAWN_ELSEWHERE = ("support", "outliers", "hypotheses", "kinds", "stationary", "moments", "derivative_fit")
-_MOST_RIVALS = 3
+_TABLES = {
+    "initial_state": ("Initial state", "the state at the start of the record, which was fitted with the constants"),
+    "noise": ("Sources of noise", "the noise that moves each state, and any that only blurs its measurement"),
+}
 
 
 def front(result: Result, names: Notation) -> Passage:
@@ -36,13 +39,13 @@ def front(result: Result, names: Notation) -> Passage:
 
     def differences(text: str, selected: bool) -> Cell:
         # Equations with the selected one's terms differ from it in their numbers only.
-        own = [line for line in equations_in(text) if _form(line) not in set(map(_form, chosen))]
+        own = [line for line in equations_in(text) if form_of(line) not in set(map(form_of, chosen))]
         if len(chosen) < 3:
-            return formula(text)
-        return formula(text, "the selected law" if selected else "; ".join(own) or text)
+            return names.formula(text)
+        return names.formula(text, "the selected law" if selected else "; ".join(own) or text)
 
     columns = {
-        "Row": [Cell(row, f"{row}{' ✓' * selected}") for row, selected in enumerate(table.selected)],
+        "Row": [Cell(row, f"{'✓' * selected}{row}") for row, selected in enumerate(table.selected)],
         "Equations": list(map(differences, table.equations, table.selected)),
         "Size": table.complexity,
         **{heading(key): cells(table[key] - table[key].min(), fixed) for key in ("deviance", "mdl", "aic", "bic")},
@@ -52,51 +55,56 @@ def front(result: Result, names: Notation) -> Passage:
     yield Table.of("front", caption, columns, data=table.reset_index(names="row"))
 
 
-def _form(line: str) -> str:
-    return re.sub(r"(?<![\w*.])-?\d+\.?\d*(e[-+]\d+)?", "", line).replace(" - ", " + ")
-
-
 def support(result: Result, names: Notation) -> Passage:
     """How much worse the fit is without each term."""
     if (table := result.tables.get("support")) is None or table.empty:
         return
     weak = int((table.excess < 10).sum())
-    outcome = "Every term is firmly supported" if not weak else f"{capital(counted(weak, 'term'))} could be doubted"
+    outcome = "Every term is firmly supported" if not weak else f"{capital(spelled(weak, 'term'))} could be doubted"
     yield f"{outcome}: @tbl-support shows how much the deviance rises when each is left out."
     columns = {
         "Equation": map(names.column, table.state),
         "Part": table.part if "part" in table else None,
-        "Term": map(formula, table.term),
+        "Term": map(names.formula, table.term),
         "Rise in deviance": cells(table.excess, fixed),
         "Support": ["weak" if each < 6 else "moderate" if each < 10 else "firm" for each in table.excess],
     }
     yield Table.of("support", "Support for each term: weak under 6, and firm from 10.", columns, most_rows=40)
 
 
-def rivals(result: Result, names: Notation) -> Passage:
+def rivals(result: Result, courses: pd.DataFrame | None, names: Notation) -> Passage:
     """Laws that fit about as well, and the experiment that would tell each from the selected one."""
     if not result.rivals:
         return
     yield "## Rival laws"
-    yield remarks(coded(result.findings, "rivals"))
-    for index, rival in enumerate(result.rivals[:_MOST_RIVALS], 1):
+    several = len(result.rivals) > MOST_RIVALS
+    yield (
+        f"The data cannot tell the selected law from {spelled(len(result.rivals), 'other')}."
+        + f" Here are the closest {spelled(MOST_RIVALS)}; `results.json` holds all." * several
+        + " @fig-rivals shows where they disagree." * (courses is not None)
+    )
+    for index, rival in enumerate(result.rivals[:MOST_RIVALS], 1):
         side = "worse" if rival.excess >= 0 else "better"
-        text = f"@eq-rival{index} scores {fixed(abs(rival.excess))} {side} than the selected law."
-        if rival.experiment:
-            start = listed(
-                f"{names.symbol(name).markdown} = {number_text(value)}" for name, value in rival.experiment.items()
+        text = f"**Rival {index}** (@eq-rival{index}) scores {fixed(abs(rival.excess))} {side}."
+        start = listed(
+            f"{names.symbol(name).markdown} = {number_text(value)}" for name, value in rival.experiment.items()
+        )
+        if rival.experiment and rival.separation > 1:
+            text += (
+                f" A new run from {start} would separate the two by {number_text(rival.separation, 2)} times the noise."
             )
-            text += f" A new run from {start} would separate them best, by {number_text(rival.separation, 2)} times the noise."
+        elif rival.experiment:
+            text += " The two also agree from other starts nearby, so only more precise data would separate them."
         yield text
         yield typeset(rival.model, names, name=f"rival{index}")
-    if len(result.rivals) > _MOST_RIVALS:
-        yield f"`results.json` holds {counted(len(result.rivals) - _MOST_RIVALS, 'further rival')}."
+    if courses is not None:
+        yield plots.rivals(courses, names)
 
 
-def hypotheses_table(table: pd.DataFrame) -> Table:
+def _hypotheses(table: pd.DataFrame, names: Notation) -> Table:
     columns = {
         "Law": table.hypothesis,
-        "Equations": map(formula, table.equations),
+        "Equations": map(names.formula, table.equations),
         "Fitted numbers": cells(table.estimated, lambda count: str(int(count))),
         "Log-lik.": cells(table.log_likelihood, fixed),
         "AICc": cells(table.aicc, fixed),
@@ -114,7 +122,7 @@ def comparisons(result: Result, names: Notation) -> Passage:
         yield "## Hypotheses"
         yield "Each hypothesis was fitted to the same cells as the law (@tbl-hypotheses)."
         yield remarks(coded(result.findings, "hypotheses"))
-        yield hypotheses_table(table)
+        yield _hypotheses(table, names)
     if (table := result.tables.get("kinds")) is not None:
         yield "## The kind of law"
         yield "More than one kind of law was fitted, and the evidence chose (@tbl-kinds)."
@@ -134,15 +142,10 @@ def further(result: Result, names: Notation) -> Passage:
         yield remarks(coded(result.findings, "outliers"))
         yield "@tbl-outliers lists them."
         yield plain_table("outliers", "Cells that were given no weight.", result.tables["outliers"], names, 20)
-    tables = {key: table for key, table in result.tables.items() if key not in _DRAWN_ELSEWHERE and len(table)}
-    if tables := {key: table for key, table in tables.items() if not key.startswith("gls")}:
-        yield "## Further evidence"
-        yield f"The estimator also reports {listed(f'@tbl-evidence-{key}' for key in tables)}."
-    for key, table in tables.items():
-        yield plain_table(f"evidence-{key}", _CAPTIONS.get(key, heading(key) + "."), table, names, 20)
-
-
-_CAPTIONS = {
-    "noise": "The noise that moves each state, and the noise that only blurs its measurement.",
-    "families": "The families of noise that were compared. Lower scores are better.",
-}
+    for key, table in result.tables.items():
+        if len(table) and key not in _DRAWN_ELSEWHERE and not key.startswith("gls"):
+            title, content = _TABLES.get(key, (heading(key), "further evidence from the estimator"))
+            name = "evidence-" + key.replace("_", "-")
+            yield f"## {title}"
+            yield f"@tbl-{name} gives {content}."
+            yield plain_table(name, f"{title}.", table, names, 20)

@@ -1,5 +1,7 @@
 """The passages of the exploration."""
 
+from collections import Counter
+
 import pandas as pd
 
 from empdyn.explore.exploration import Exploration
@@ -9,7 +11,7 @@ from empdyn.output.page import File, Passage
 from empdyn.output.pages.remarks import paragraph, remarks
 from empdyn.output.plots import explore as plots
 from empdyn.output.table import Cell, Table, cells
-from empdyn.output.text import counted, listed
+from empdyn.output.text import listed, spelled
 
 
 def hypotheses(exploration: Exploration) -> Passage:
@@ -36,13 +38,12 @@ def relations(exploration: Exploration, names: Notation) -> Passage:
     if not found:
         return
     figure = plots.relations(exploration, names)
-    curved = [each for each in found if each.form in ("quadratic", "cubic")]
-    straight = sum(each.form == "linear" for each in found)
+    shapes = Counter({"none": "flat", "linear": "straight"}.get(each.form, "curved") for each in found)
+    outcome = listed(f"{spelled(count)} {'is' if count == 1 else 'are'} {shape}" for shape, count in shapes.items())
+    outcome = f"The relation is {next(iter(shapes))}" if len(found) == 1 else f"Of the relations, {outcome}"
     yield (
         f"Each rate was fitted as a linear, a quadratic and a cubic function of each predictor (@tbl-relations"
-        f"{', @fig-relations' * bool(figure)}). Of {counted(len(found), 'relation')}, {straight} came out straight, "
-        f"{len(curved)} curved and {len(found) - straight - len(curved)} flat. The scores of all forms are in "
-        "`tables/relation-scores.csv`."
+        f"{', @fig-relations' * bool(figure)}). {outcome}. The scores of all forms are in `tables/relation-scores.csv`."
     )
     yield figure
     order = sorted(range(len(found)), key=lambda index: len(found) > 16 and found[index].form == "none")
@@ -76,12 +77,10 @@ def interactions(exploration: Exploration, names: Notation) -> Passage:
             f"{names.name(row.first)} with {names.name(row.second)} in the rate of {names.name(row.state)}"
             for row in tests[tests.significant].itertuples()
         ]
-        outcome = (
-            "none is significant" if not clear else f"{len(clear)} {'is' if len(clear) == 1 else 'are'} significant"
-        )
+        outcome = f"{spelled(len(clear), 'interaction')} {'is' if len(clear) < 2 else 'are'} significant"
         yield (
-            f"Of {counted(len(tests), 'product')} of two predictors, {outcome} once the number of tests is allowed for"
-            f"{': ' + listed(clear) if 0 < len(clear) < 4 else ''} (@tbl-interactions)."
+            "@tbl-interactions tests whether the effect of one predictor depends on another. Once the number of tests is "
+            f"allowed for, {outcome.replace('no interactions', 'none')}{': ' + listed(clear) if 0 < len(clear) < 4 else ''}."
         )
         columns = {
             "Rate of": map(names.column, tests.state),

@@ -6,15 +6,15 @@ from empdyn.base.result import Result
 from empdyn.output.constants import constants_table
 from empdyn.output.equations import typeset
 from empdyn.output.factoring import factored
-from empdyn.output.legend import legend
+from empdyn.output.legend import MOST_IN_A_SENTENCE, legend, meanings, symbols_table
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import number_text
+from empdyn.output.numbers import error_text, number_text
 from empdyn.output.page import File, Passage
 from empdyn.output.pages.remarks import coded, remarks
 from empdyn.output.plots import law as plots
 from empdyn.output.source import python_source
-from empdyn.output.table import Cell, Table, cells
-from empdyn.output.text import listed
+from empdyn.output.table import Table, cells
+from empdyn.output.text import listed, spelled
 from empdyn.output.words import ERRORS, KINDS
 
 FIRST_PAGE_STATES = 4
@@ -29,7 +29,7 @@ def kind_phrase(model: Model) -> str:
     """Such as `2 second-order ordinary differential equations`, or the same with its article."""
     phrase = "second-order " * (model.order == 2) + KINDS[model.kind]
     if len(model.states) > 1:
-        return f"a system of {len(model.states)} {phrase}s"
+        return f"a system of {spelled(len(model.states), phrase)}"
     return f"{'an' if phrase[0] == 'o' else 'a'} {phrase}"
 
 
@@ -43,7 +43,7 @@ def statement(result: Result, names: Notation) -> Passage:
     """The law with its standard errors, and what the search or the fit had to say."""
     model, parameters = result.model, result.parameters
     if found_nothing(result):
-        opening = "The search found no term that the data support. What is left is the null model, @eq-law"
+        opening = "The search found no rule by which the states move. What remains is the null model, @eq-law"
     elif result.analysis.equations:
         opening = f"The law was specified as {kind_phrase(model)}. With its constants fitted it is @eq-law"
     else:
@@ -52,6 +52,8 @@ def statement(result: Result, names: Notation) -> Passage:
     yield opening + (", with standard errors in brackets." if (shared > 0).any() else ".")
     yield typeset(model, names, parameters, errors=True)
     yield legend(model, names)
+    if len(meanings(model, names)) > MOST_IN_A_SENTENCE:
+        yield symbols_table(model, names)
     yield File("equations/law.txt", exact_text(model))
     yield File("equations/law.py", python_source(model))
     yield remarks(result.findings, told=result.series.findings, skip=TOLD_WITH_THE_EVIDENCE)
@@ -63,7 +65,7 @@ def statement(result: Result, names: Notation) -> Passage:
 
 
 def constants(result: Result, names: Notation) -> Passage:
-    """The table of constants, the legend of symbols, and the law in its factored form."""
+    """The table of constants, and the law in its factored form."""
     model, searched = result.model, not result.analysis.equations
     if len(result.parameters):
         yield "## Constants"
@@ -71,13 +73,6 @@ def constants(result: Result, names: Notation) -> Passage:
             " The intervals take the form of the law as given: they do not allow for its having been searched for."
         )
         yield constants_table(model, result.parameters, names, terms=True, most_rows=200)
-    columns = [*model.states, *model.inputs, *model.parameters]
-    if renamed := [name for name in columns if names.is_renamed(name) or names.has_label(name)]:
-        symbols = [Cell(each.text, each.text, each.markdown) for each in map(names.symbol, renamed)]
-        meanings = {"Symbol": symbols, "Name": renamed}
-        described = any(map(names.has_label, renamed))
-        yield "@tbl-symbols says what each symbol stands for."
-        yield Table.of("symbols", "Symbols.", meanings | {"Meaning": map(names.titled, renamed) if described else None})
     if searched and (short := factored(result, names.is_free)):
         yield "With common factors taken out, the same law is @eq-factored, with the constants of @tbl-factored."
         values = {name: value for name, value in model.constants.items() if name not in short.parameters.index}
@@ -108,7 +103,7 @@ def noise(result: Result, names: Notation) -> Passage:
         columns = {
             "First": [names.column(model.states[j]) for _, j in pairs],
             "Second": [names.column(model.states[i]) for i, _ in pairs],
-            "Correlation": cells((model.correlation[pair] for pair in pairs), lambda value: number_text(value, 2)),
+            "Correlation": cells((model.correlation[pair] for pair in pairs), error_text),
         }
         yield Table.of("correlation", "Correlation of the process noise.", columns, most_rows=15)
     if figures:

@@ -2,7 +2,7 @@
 
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import interval, number_text, percent, score, to_error
+from empdyn.output.numbers import error_text, interval, number_text, percent, score, to_error
 from empdyn.output.page import File, Passage
 from empdyn.output.pages.remarks import message, plain_table, remarks
 from empdyn.output.plots import prediction as plots
@@ -45,7 +45,10 @@ def held_out(validation: Validation, names: Notation) -> Passage:
         columns = {
             "State": map(names.column, states),
             "R² of the law": cells(by_method["model"].r_squared, score),
-            **{name: cells(by_method[method].rmse, number_text) for method, name in PREDICTORS.items()},
+            **{
+                f"Error of {name.lower()}": cells(by_method[method].rmse, number_text)
+                for method, name in PREDICTORS.items()
+            },
         }
         caption = "Held-out R², and the root-mean-square error of each predictor"
         yield Table.of(
@@ -108,8 +111,8 @@ def bootstrap(validation: Validation, names: Notation) -> Passage:
     columns = {
         "Constant": map(names.constant, table.index),
         "Estimate": [Cell(row.estimate, to_error(row.estimate, row.std_error)) for row in table.itertuples()],
-        "Bias": cells(table.bias, lambda value: number_text(value, 2)),
-        "Std. error": cells(table.std_error, lambda value: number_text(value, 2, trim=False)),
+        "Bias": cells(table.bias, error_text),
+        "Std. error": cells(table.std_error, error_text),
         "Interval": [Cell(None, interval(row.lower, row.upper, row.std_error)) for row in table.itertuples()],
     }
     yield Table.of(
@@ -123,12 +126,14 @@ def sensitivity(validation: Validation, names: Notation) -> Passage:
     if (measured := validation.sensitivity) is None or measured.table.empty:
         return
     table, figure = measured.table.sort_values("elasticity", ascending=False), plots.sensitivity(measured, names)
-    top = table.iloc[0]
+    cited = "@tbl-sensitivity" + " and @fig-sensitivity" * bool(figure)
+    text = f"{cited} show{'s' * (not figure)} how much each constant matters."
+    if len(own := table[table.state.isin(names.states) & table.elasticity.notna()]):
+        top = own.iloc[0]
+        text += f" The strongest is {names.mention(top.parameter)}: a change of 1% in it moves the {measured.of} of "
+        text += f"{names.name(top.state)} by {number_text(top.elasticity, 2)}%."
     yield "## Sensitivity"
-    yield (
-        f"The {measured.of} depends most on {names.mention(top.parameter)}: a change of 1% in it moves {names.name(top.state)} by "
-        f"{number_text(top.elasticity, 2)}% (@tbl-sensitivity{', @fig-sensitivity' * bool(figure)})."
-    )
+    yield text
     yield figure
     columns = {
         "Constant": map(names.constant, table.parameter),
@@ -136,10 +141,8 @@ def sensitivity(validation: Validation, names: Notation) -> Passage:
         "Sensitivity": cells(table.sensitivity, number_text),
         "Elasticity": cells(table.elasticity, number_text),
     }
-    caption = (
-        "The state's change for a unit change of the constant, and the same in relative terms: root mean squares over "
-    )
-    caption += f"the record, from a relative step of {number_text(measured.step)}."
+    caption = "The change for a unit change of the constant, and the same in relative terms: root mean squares over "
+    caption += "the record" + f", from a relative step of {number_text(measured.step)}" * bool(measured.step) + "."
     yield Table.of("sensitivity", caption, columns, most_rows=10)
 
 
@@ -165,7 +168,9 @@ def forecast(validation: Validation, result: Result, names: Notation) -> Passage
         "State": map(names.column, last.state),
         "Median": [Cell(row.median, to_error(row.median, (row.upper - row.lower) / 4)) for row in rows],
         "The state": [interval(row.lower, row.upper) for row in rows],
-        "A new measurement": [interval(row.predicted_lower, row.predicted_upper) for row in rows],
+        "A new measurement": [interval(row.predicted_lower, row.predicted_upper) for row in rows]
+        if result.model.measurements
+        else None,
         "Paths still finite": cells(last.surviving, percent) if (last.surviving < 1).any() else None,
     }
     yield Table.of(

@@ -1,9 +1,11 @@
 """The passages of the recovery test."""
 
+import pandas as pd
+
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import number_text, percent
+from empdyn.output.numbers import error_text, number_text, percent
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import formula, message, paragraph, remarks
+from empdyn.output.pages.remarks import message, paragraph, remarks
 from empdyn.output.plots import recovery as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.validate.appendix import Recovery
@@ -11,11 +13,11 @@ from empdyn.validate.appendix import Recovery
 TURNED_OFF = "The test was turned off. Set `appendix.replicates` above 0 to run it."
 
 
-def _shares(lower: object, upper: object) -> list[Cell]:
-    return [Cell(None, f"{percent(low)} to {percent(high)}") for low, high in zip(lower, upper, strict=True)]  # type: ignore[call-overload]
+def _shares(table: pd.DataFrame) -> list[Cell]:
+    return [Cell(None, f"{percent(row.lower)} to {percent(row.upper)}") for row in table.itertuples()]
 
 
-def forms(recovery: Recovery | None) -> Passage:
+def forms(recovery: Recovery | None, names: Notation) -> Passage:
     """How often the law comes back when it is true, and how often when it is false."""
     if recovery is None:
         yield TURNED_OFF
@@ -32,17 +34,21 @@ def forms(recovery: Recovery | None) -> Passage:
     )
     columns = {
         "Data made from": table.source,
-        "Its equations": map(formula, table.law),
+        "Its equations": map(names.formula, table.law),
         "Sets": table.replicates,
         "Failed": table.failures if table.failures.any() else None,
         "This law appeared": table.appeared,
-        "95% interval": _shares(table.lower, table.upper),
+        "95% interval": _shares(table),
     }
-    caption = "How often the selected law came out, with a binomial interval for its share."
+    caption = "How often the selected law came out, with a binomial interval for its share [@wilson1927]."
     yield Table.of("recovery", caption, columns, data=table)
     if len(found := recovery.forms) > len(table):
         yield "@tbl-recovered-forms shows what came out instead."
-        columns = {"Data made from": found.source, "Law found": map(formula, found.law), "Times": found["count"]}
+        columns = {
+            "Data made from": found.source,
+            "Terms found": map(names.formula, found.law),
+            "Times": found["count"],
+        }
         yield Table.of("recovered-forms", "The laws that were found in the simulated data.", columns, most_rows=10)
 
 
@@ -57,9 +63,9 @@ def constants(recovery: Recovery | None, names: Notation) -> Passage:
         "True": cells(table.truth, number_text),
         "Mean found": cells(table["mean"], number_text),
         "Bias": cells(table.relative_bias, lambda share: number_text(100 * share, 2) + "%"),
-        "Spread": cells(table.spread, lambda value: number_text(value, 2)),
+        "Spread": cells(table.spread, error_text),
         "Covered": [Cell(row.coverage, f"{row.covered} of {row.trials}") for row in table.itertuples()],
-        "95% interval": _shares(table.lower, table.upper),
+        "95% interval": _shares(table),
     }
     caption = "The constants found in data made from the selected law. Their intervals should cover the truth 95% of the time."
     yield Table.of("recovered-constants", caption, columns, most_rows=40, data=table.reset_index())

@@ -4,9 +4,9 @@ import pandas as pd
 
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import fixed, number_text, probability, to_error
+from empdyn.output.numbers import error_text, fixed, number_text, probability, to_error
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import formula, message, plain_table, remarks
+from empdyn.output.pages.remarks import message, plain_table, remarks
 from empdyn.output.plots import residuals as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.output.text import counted, listed
@@ -69,7 +69,7 @@ def diffusion(examination: Examination, names: Notation) -> Passage:
     columns = {
         "State": map(names.column, forms.state),
         "Form": forms.form,
-        "Formula": map(formula, forms.formula),
+        "Formula": map(names.formula, forms.formula),
         "Constants": forms.constants,
         "BIC": cells(forms.bic, fixed),
         "Selected": forms.selected,
@@ -93,7 +93,7 @@ def generalized_least_squares(examination: Examination, names: Notation) -> Pass
     if len(table := gls.comparison):
         columns = {"State": map(names.column, table.state), "Constant": map(names.constant, table.constant)} | {
             key.upper(): [
-                Cell(value, f"{to_error(value, error)} ({number_text(error, 2, trim=False)})")
+                Cell(value, f"{to_error(value, error)} ({error_text(error)})")
                 for value, error in zip(table[key], table[f"{key}_error"], strict=True)
             ]
             for key in ("ols", "gls")
@@ -103,8 +103,8 @@ def generalized_least_squares(examination: Examination, names: Notation) -> Pass
     columns = {
         "Iteration": history.iteration,
         "Deviance": cells(history.deviance, fixed),
-        "Its change": cells(history.deviance_change, lambda value: number_text(value, 2)),
-        "Change in predictions": cells(history.prediction_change, lambda value: number_text(value, 2)),
+        "Its change": cells(history.deviance_change, error_text),
+        "Change in predictions": cells(history.prediction_change, error_text),
         "Ratio of weights": cells(history.weight_ratio, number_text),
         "Held-out score": history.score,
         "Selected": history.selected.eq(True),

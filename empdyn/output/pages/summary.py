@@ -10,7 +10,7 @@ from empdyn.output.notation import Notation
 from empdyn.output.page import Passage
 from empdyn.output.pages import law
 from empdyn.output.pages.data import record
-from empdyn.output.pages.remarks import coded, message, remarks
+from empdyn.output.pages.remarks import coded, message
 from empdyn.output.pages.verdict import Check, verdict
 from empdyn.output.plots import law as plots
 from empdyn.output.table import Table
@@ -40,18 +40,16 @@ def first_page(result: Result, made: list[Check], recovery: "Recovery | None", n
     model, specified = result.model, bool(result.analysis.equations)
     data = record(result.series, result.analysis, names)
     if law.found_nothing(result):
-        yield f"A search in {data}, found no dynamics. The null model, which holds only what is left, is"
+        yield f"A search in {data}, found no rule by which the states move. What remains is the null model:"
     elif specified:
         yield f"The specified law, {law.kind_phrase(model)}, was fitted to {data}:"
     else:
         yield f"A search in {data}, selected {law.kind_phrase(model)}:"
     yield typeset(model, names, result.parameters, values={} if specified else None, name="summary")
     yield legend(model, names)
-    tested = recovery is not None and recovery.verdict not in ("nothing found", "misfit")
-    yield judgement(result, made) + (f" {message(recovery.message)}" if recovery and tested else "")
-    yield remarks(
-        each for each in result.findings if each.severity == "error" and each.code not in ("misfit", "nothing_found")
-    )
+    yield judgement(result, made)
+    if recovery is not None and recovery.verdict != "nothing found":
+        yield f"*Recovery test.* {message(recovery.message)}"
     yield plots.fit(result, names, law.FIRST_PAGE_STATES)
     if len(shown := result.parameters[result.parameters.index.isin(list(model.constants))]):
         yield constants_table(

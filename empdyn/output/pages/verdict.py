@@ -10,7 +10,7 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import percent, score
-from empdyn.output.text import capital, counted, listed
+from empdyn.output.text import capital, counted, listed, sentence, spelled
 
 if TYPE_CHECKING:
     from empdyn.residuals.stage import Examination
@@ -19,6 +19,14 @@ if TYPE_CHECKING:
 
 Outcome = Literal["passed", "caution", "doubt", "failed"]
 """A caution touches the intervals, a doubt the law itself, and a failure rules the law out."""
+_CHECKED = ("misfit", "missing_state", "memory", "rivals", "nothing_found")
+_WARNINGS = {
+    "outliers": "some measurements were set aside as outliers",
+    "stopped": "the search was stopped early",
+    "bound": "a constant stopped at its bound",
+    **dict.fromkeys(("unidentified", "unidentifiable"), "the data do not determine every constant"),
+    **dict.fromkeys(("convergence", "not_converged"), "the fit did not converge"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ def _of_the_fit(result: Result, names: Notation) -> Iterator[Check]:
             yield Check("Are all the states there?", "doubt", capital(short) + ".", short, advice)
     question = "Is it the only such law?"
     if result.rivals:
-        short = f"{counted(len(result.rivals), 'other law')} fit{'s' * (len(result.rivals) == 1)} about as well"
+        short = f"{spelled(len(result.rivals), 'other law')} fit{'s' * (len(result.rivals) == 1)} about as well"
         advice = "Record a run from another starting state, or fix the terms that you know in `search.required`."
         yield Check(question, "doubt", capital(short) + ".", short, advice)
     elif not result.analysis.equations:
@@ -69,6 +77,16 @@ def _of_the_fit(result: Result, names: Notation) -> Iterator[Check]:
             yield Check(question, "doubt" if unknown else "caution", capital(short) + ".", short, advice)
         else:
             yield Check(question, "passed", "No 95% interval includes zero.")
+
+
+def _of_the_warnings(result: Result) -> Iterator[Check]:
+    """No warning may hide behind a clean verdict."""
+    warnings = [each for each in result.findings if each.severity != "info" and each.code not in _CHECKED]
+    for each in warnings[:5]:
+        grave = each.severity == "error" or each.code.startswith("unidentif")
+        evidence, _, advice = each.message.partition(". ")
+        short = _WARNINGS.get(each.code, f"the {'data' if each in result.series.findings else 'fit'} raised a warning")
+        yield Check("Is anything else amiss?", "doubt" if grave else "caution", sentence(evidence), short, advice)
 
 
 def _of_the_residuals(examination: "Examination") -> Iterator[Check]:
@@ -107,7 +125,8 @@ def _of_prediction(validation: "Validation", result: Result) -> Iterator[Check]:
             yield Check(question, outcome, evidence, "it forecasts no better than repeating the last value", advice)
     if (compared := validation.comparison) is not None and compared.scores.coverage.notna().any():
         question, coverage = "Do its simulations cover the data?", compared.scores.coverage.min()
-        evidence = f"At least {percent(coverage)} of each state's rows lie in the {percent(compared.level)} band."
+        evidence = f"The {percent(compared.level)} band holds {percent(coverage)} of the rows"
+        evidence += " of the worst state." if len(compared.scores) > 1 and coverage < 1 else "."
         if compared.failed > compared.paths / 10:
             short = f"{percent(compared.failed / compared.paths)} of its simulations blow up or stall"
             yield Check(question, "doubt", capital(short) + ".", short, "Use it only inside the range of the data.")
@@ -156,6 +175,7 @@ def checks(
     """Every check that the given results allow."""
     return [
         *_of_the_fit(result, names),
+        *_of_the_warnings(result),
         *(_of_the_residuals(examination) if examination else ()),
         *(_of_prediction(validation, result) if validation else ()),
         *(_of_recovery(recovery) if recovery else ()),
@@ -172,5 +192,5 @@ def verdict(made: list[Check]) -> tuple[str, str]:
         "doubt": "Treat this law as provisional.",
         "caution": "The law holds, with reservations.",
     }[troubles[0].outcome]
-    reasons = capital("; ".join(each.short for each in troubles))
+    reasons = capital("; ".join(dict.fromkeys(each.short for each in troubles)))
     return headline, f"{reasons}. It passed {len(made) - len(troubles)} of {counted(len(made), 'check')}."

@@ -13,13 +13,13 @@ from empdyn.output.plots.theme import BLUE, COLOURS, GREY, INK, ORANGE, RED, Plo
 
 if TYPE_CHECKING:
     from empdyn.validate.behaviour import Behaviour
-    from empdyn.validate.draw_sweep import DrawSweep
     from empdyn.validate.bifurcation import Sweep
+    from empdyn.validate.draw_sweep import DrawSweep
 
 
 @themed
 def portrait(behaviour: "Behaviour", result: Result, names: Notation) -> Plot | None:
-    if (field := behaviour.portrait) is None:
+    if (field := behaviour.portrait) is None or not field.rates.to_numpy().any():
         return None
     variables, series = list(field.variables), result.series
     change = "change in one step" if result.model.kind == "map" else "rate of change"

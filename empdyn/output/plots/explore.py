@@ -26,7 +26,7 @@ def phase(exploration: "Exploration", names: Notation) -> Plot:
         caption = "The rate of change against the state, coloured by time."
     alone = len(pairs) == 1
     figure, panels = theme.grid("phase", caption, len(pairs), 3, 2.3 if alone else 1.7, 3.9 if alone else theme.WIDTH)
-    times, kept = points.iloc[:, 0].to_numpy(), theme.spread(len(points), 600 // len(pairs[:4]))
+    times, kept = theme.clock(names, points.iloc[:, 0]), theme.spread(len(points), 600 // len(pairs[:4]))
     for panel, ((across, x), (up, y)) in zip(panels, pairs, strict=True):
         for rows, _ in each_run(exploration.runs) if len(pairs) < 7 else ():
             panel.plot(x[rows][:1000], y[rows][:1000], color=GREY, linewidth=0.4, zorder=1)

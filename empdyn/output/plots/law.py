@@ -1,6 +1,7 @@
 """Figures of a result: the law against the data, the front, and the shape of an SDE."""
 
 import numpy as np
+import pandas as pd
 
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
@@ -131,4 +132,22 @@ def moments(result: Result, names: Notation) -> Plot | None:
         panel.errorbar(own.x, own[part], 2 * own[f"{part}_error"], fmt="o", color=INK, markersize=3, linewidth=0.7)
         panel.plot(own.x, own[f"{part}_model"], color=BLUE)
         label(panel, axis_name(names, state), part.capitalize())
+    return figure
+
+
+@themed
+def rivals(courses: pd.DataFrame, names: Notation) -> Plot:
+    """The selected law and its rivals, from one start."""
+    states, cut = first(list(dict.fromkeys(courses.state)), 6)
+    caption = f"The selected law and its rivals, run from the start that best separates it from the first.{cut}"
+    figure, panels = theme.grid("rivals", caption, len(states), theme.columns_for(len(states)), 1.6)
+    for state, panel in zip(states, panels, strict=True):
+        own = courses[courses.state == state]
+        for index, course in own.groupby("law"):
+            entry = f"Rival {index}" if index else "Selected law"
+            panel.plot(clock(names, course.time), course.value, theme.DASHES[index], label=entry)
+        theme.keep_in_view(panel, own.value[own.law == 0])
+        label(panel, y=axis_name(names, state))
+    theme.time_axes(panels, names)
+    theme.legend(figure, panels)
     return figure

@@ -59,7 +59,9 @@ def _bands(panel: Axes, names: Notation, rows: pd.DataFrame, colour: str, entry:
     theme.line(panel, times, rows["median"], color=colour, label=entry)
 
 
-def _about_bands(level: float) -> str:
+def _about_bands(bands: pd.DataFrame, level: float) -> str:
+    if bands.predicted_lower.equals(bands.lower):
+        return f"the median and the {percent(level)} band"
     return f"the median, the {percent(level)} band of the state (dark) and that of a new measurement (light)"
 
 
@@ -67,7 +69,7 @@ def _about_bands(level: float) -> str:
 def simulation(compared: "Comparison", names: Notation, noisy: bool = False) -> Plot:
     bands, samples = compared.bands, compared.samples
     states, cut = first(list(dict.fromkeys(bands.state)), 24)
-    caption = f"The data (points) against {compared.paths:,} simulations: {_about_bands(compared.level)}."
+    caption = f"The data (points) against {compared.paths:,} simulations: {_about_bands(bands, compared.level)}."
     caption += " The grey line is one simulation." * noisy + about_runs(bands.run.nunique()) + cut
     figure, panels = theme.grid("simulation", caption, len(states), theme.columns_for(len(states)), 1.8)
     for state, panel in zip(states, panels, strict=True):
@@ -90,7 +92,7 @@ def forecast(ahead: "Forecast", series: Series, names: Notation) -> Plot:
     bands = ahead.bands
     states, cut = first(list(dict.fromkeys(bands.state)), 24)
     scenarios = list(dict.fromkeys(bands.scenario))
-    caption = f"The data (points) and the forecast: {_about_bands(ahead.level)}.{cut}"
+    caption = f"The data (points) and the forecast: {_about_bands(bands, ahead.level)}.{cut}"
     figure, panels = theme.grid("forecast", caption, len(states), theme.columns_for(len(states)), 1.9)
     # A short forecast would vanish beside a long record.
     recent = series.times >= bands.time.min() - max(5 * np.ptp(bands.time), 50 * series.typical_step)

@@ -39,7 +39,7 @@ def _settings() -> dict[Any, Any]:
     installed = set(font_manager.get_font_names())
     return {
         **sns.axes_style("ticks", {"axes.spines.top": False, "axes.spines.right": False}),
-        **sns.plotting_context("paper", font_scale=0.84),
+        **sns.plotting_context("paper", font_scale=0.8),
         "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
         "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
         "axes.linewidth": 0.6,
@@ -151,7 +151,7 @@ def legend(figure: Plot, panels: Sequence[Axes]) -> None:
     """One legend above all panels, for what they have labelled with `entry`."""
     found = {text: mark for panel in panels for mark, text in zip(*panel.get_legend_handles_labels(), strict=True)}
     if len(found) > 1:
-        fit = int(15 * figure.get_figwidth() / (max(map(len, found)) + 7))
+        fit = int(18 * figure.get_figwidth() / (max(map(len, found)) + 7))
         figure.legend(found.values(), found.keys(), loc="outside upper center", ncols=max(1, min(len(found), fit)))
 
 
@@ -184,14 +184,20 @@ def clock(names: Notation, times: ArrayLike) -> Any:
     return np.asarray(times, float) if (dated := names.dates(times)) is None else dates.date2num(dated)
 
 
+def _date_ticks(axis: Axis, fewest: int, most: int) -> None:
+    locator = dates.AutoDateLocator(minticks=fewest, maxticks=most)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+
+
 def time_axis(panel: Axes, names: Notation, named: bool = True) -> None:
     """Finish an axis on which `clock` times were drawn."""
     dated = names.dated
     if dated:
         columns = panel.get_gridspec().ncols  # type: ignore[union-attr]
-        locator = dates.AutoDateLocator(minticks=2 if columns > 1 else 4, maxticks=max(5, 10 // columns))
-        panel.xaxis.set_major_locator(locator)
-        panel.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        _date_ticks(panel.xaxis, 2 if columns > 1 else 4, max(5, 10 // columns))
+    elif names.series is not None and (names.series.times[:100] % 1 == 0).all():
+        panel.xaxis.get_major_locator().set_params(integer=True, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
     if named:
         label(panel, axis_name(names, names.time, unit=not dated))
 
@@ -262,4 +268,4 @@ def colour_bar(coloured: Any, panels: Sequence[Axes], names: Notation, title: st
     # Left as it is, matplotlib would turn the gradient into a picture.
     bar.solids.set(rasterized=False, edgecolor="face", linewidth=0.3)  # type: ignore[union-attr]
     if title is None and names.dated:
-        bar.ax.yaxis.set_major_formatter(lambda time, _: names.moment(time))
+        _date_ticks(bar.ax.yaxis, 3, 6)
