@@ -1,13 +1,12 @@
 """Many independent jobs, on local processes or on a Dask cluster. Neither assumes a shared disk."""
 
-import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, NamedTuple
 
 from empdyn import __version__
@@ -62,28 +61,29 @@ def _attempt(function: Callable[[Any], Any], index: int, item: Any, version: str
         return Outcome(index, None, f"{type(error).__name__}: {error}")
 
 
-def _prepare_worker(threads: int) -> None:
-    # The processes already fill the cores.
-    os.environ["EMPDYN_THREADS"] = str(threads)
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+def _prepare_worker(parent: int) -> None:
     # Ctrl-C reaches every process of the terminal, and one message from the parent is enough.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        if parent is not None:
-            parent.join()
-            os._exit(1)
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _on_processes(function: Callable[[Any], Any], work: Sequence[Any], count: int) -> Iterator[Outcome]:
+    # loky's workers, unlike the standard library's, do not run the user's script again.
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    # The processes already fill the cores.
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    threads["EMPDYN_THREADS"] = str(max(cores() // count, 1))
+
     # A pool for each process, because a death breaks a whole pool and hides which item caused it.
     def new_pool() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _prepare_worker, (max(cores() // count, 1),)
-        )
+        return ProcessPoolExecutor(1, initializer=_prepare_worker, initargs=(os.getpid(),), env=threads)
 
     idle = [new_pool() for _ in range(count)]
     waiting = deque((index, 1) for index in range(len(work)))
@@ -105,7 +105,7 @@ def _on_processes(function: Callable[[Any], Any], work: Sequence[Any], count: in
                     yield Outcome(index, None, _DIED)
     finally:
         for pool in (*idle, *(each[0] for each in running.values())):
-            pool.shutdown(wait=not running, cancel_futures=True)
+            pool.shutdown(kill_workers=bool(running))
 
 
 class _Parcel:

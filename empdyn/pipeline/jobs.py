@@ -89,4 +89,4 @@ def _groups(analysis: Analysis, parts: list[str]) -> Iterator[Job]:
         raise SettingError(f'"{column}" has {len(labels):,} groups; the limit for a batch is {MAX_ANALYSES:,}.')
     for label in labels:
         one = overridden(settings, {"where": {column: [label]}})
-        yield Job(", ".join([*parts, f"{column}={label}"]), analysis_from(one))
+        yield Job(", ".join([*parts, f"{column}: {label}"]), analysis_from(one))

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -42,6 +44,13 @@ def test_an_item_that_always_kills_its_worker_fails_alone():
     assert "died" in outcomes[0].error and outcomes[1].error is None
 
 
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("from empdyn.pipeline.executors import execute\nprint(sorted(execute(abs, [-1, -2], workers=2)))")
+    printed = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout
+    assert printed.count("\n") == 1 and "value=2" in printed
+
+
 def test_a_grid_is_crossed_and_a_bad_value_fails_alone(project):
     jobs = jobs_for([project], {"grid": {"seed": [1, -1], "equations": [{"x": "a*x"}, {"y": "b"}]}})
     assert [job.label for job in jobs.values()][:2] == ["seed=1, equations=x: a*x", "seed=1, equations=y: b"]
@@ -61,7 +70,7 @@ def test_groups_give_the_same_results_locally_and_on_dask(project, make, schedul
     rates = [report.summary["parameters"]["a"]["estimate"] for report in local.reports.values()]
     assert rates == pytest.approx([0.8, 0.5], abs=0.1)
     page = local.index.read_text()
-    assert "&lt;b&gt;north" in page and 'href="site-south/results.json"' in page and "site=short" in page
+    assert "&lt;b&gt;north" in page and 'href="site-south/results.json"' in page and "site: short" in page
 
     command = ["run", str(project), "-p", "group=site", "-p", "each_group=yes", "--to", "", "--scheduler", scheduler]
     result = CliRunner().invoke(main, [*command, "--out", str(tmp_path / "dask")])
