@@ -1,20 +1,326 @@
-"""Which kind of law lies behind a series."""
+"""Which kind of law lies behind a series: an ODE seen through noise, an SDE, a map, or none.
 
+The series' texture says which kind to try first. Others are fitted only while that one leaves a doubt, and those that
+were fitted are compared by likelihood and length.
+"""
+
+import math
+import time
 from collections.abc import Callable
+from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
+from empdyn.base.expression import names, size, summands, walk
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.series import Series
+from empdyn.discovery.specified import specify
+from empdyn.discovery.texture import ROUGH, SURELY_ROUGH, Texture, persistence_of, texture_of
+from empdyn.errors import DataError, FitError, SettingError
 from empdyn.spec.analysis import Analysis
+
+Estimator = Callable[[Series, Analysis], Result]
+
+_NAMES = {"ode": "an ODE", "sde": "an SDE", "map": "a map"}
+_HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 10.0}
+"""Where two kinds describe the same process, continuous time is preferred, and so is a law without process noise."""
+_SLIGHT = 0.004
+"""A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
+_SHORT, _LONG = 500, 2000
+_PREDICTABLE, _STRONG, _DRIVEN = 0.8, 0.6, 4.0
 
 
 def settled_kind(series: Series, analysis: Analysis) -> tuple[str, list[Finding]]:
-    """The kind that the settings leave, with the reason where `kind` itself does not give it."""
-    if analysis.kind == "auto" and analysis.diffusion:
-        return "sde", []
-    return analysis.kind, []
+    """The kind that the settings leave, or "auto", with the reason where `kind` itself does not give it."""
+    if (
+        analysis.diffusion
+        and analysis.kind in ("ode", "map")
+        or analysis.likelihood == "euler"
+        and analysis.kind in ("ode", "map")
+    ):
+        key = "diffusion" if analysis.diffusion else "likelihood: euler"
+        raise SettingError(f"`{key}` belongs to an SDE, but `kind` is {analysis.kind}. Remove one of them.")
+    if analysis.diffusion and not analysis.equations:
+        raise SettingError("`diffusion` needs `equations` for the drift. To search for both, give `kind: sde` alone.")
+    if analysis.kind != "auto" or analysis.against == "derivative":
+        return analysis.kind, []
+    unobserved = [state for state in analysis.equations if state not in series.states]
+    reasons = (
+        ("sde", analysis.diffusion, "`diffusion` is given"),
+        ("sde", analysis.likelihood == "euler", "the Euler likelihood is asked for"),
+        ("map", analysis.max_lag, "`max_lag` is set"),
+        ("ode", analysis.search.delays, "delays are allowed"),
+        ("ode", analysis.initial or analysis.initial_time is not None, "initial values are given"),
+        ("ode", unobserved and not _stochastic(analysis), "a state is unobserved and no `diffusion` is given"),
+    )
+    for kind, holds, reason in reasons:
+        if holds:
+            return kind, [Finding("kind", "info", f"The law is taken to be {_NAMES[kind]}, since {reason}.")]
+    return "auto", []
 
 
-def by_evidence(series: Series, analysis: Analysis, estimate: Callable[[Series, Analysis], Result]) -> Result:
-    """The law of the kind that the data favour."""
-    return estimate(series, analysis.model_copy(update={"kind": "ode"}))
+def _stochastic(analysis: Analysis) -> bool:
+    """Whether a setting says that there is process noise."""
+    return analysis.measurement_noise != "auto" or analysis.correlated_noise is True
+
+
+def _has(result: Result, *codes: str) -> bool:
+    return any(finding.code in codes for finding in result.findings)
+
+
+def _complexity(result: Result) -> int:
+    return sum(map(size, result.model.laws.values()))
+
+
+def _is_linear(result: Result) -> bool:
+    terms = [term for law in result.model.laws.values() for _, term in summands(law)]
+    return all(
+        sum(node.op == "var" for node in walk(term)) <= 1
+        and all(node.op in ("mul", "lag") for node in walk(term) if node.args)
+        for term in terms
+    )
+
+
+def _is_empty(result: Result) -> bool:
+    return _has(result, "nothing_found") and not names(result.model.laws.values(), "par")
+
+
+def _remembers(result: Result) -> bool:
+    """Whether an ODE's residuals run in stretches, as they do where noise pushes the state itself about."""
+    runs = result.series.run_of_row
+    columns = ((column[np.isfinite(column)], runs[np.isfinite(column)]) for column in result.residuals.T)
+    return any(
+        len(own) and persistence_of(column, own) > max(2.5 / math.sqrt(len(own)), 0.1) for column, own in columns
+    )
+
+
+def _predictability(result: Result) -> float:
+    """The share of the changes between rows that the law foresees, for the state where that is greatest."""
+    values = result.series.values
+    misses, changes = (values - result.fitted[:, : values.shape[1]])[1:], np.diff(values, axis=0)
+    both = np.isfinite(misses + changes)
+    return float(np.max(1 - (misses**2).sum(axis=0, where=both) / ((changes**2).sum(axis=0, where=both) + 1e-300)))
+
+
+class _Contest:
+    """The kinds that have been fitted to one series."""
+
+    def __init__(self, series: Series, analysis: Analysis, estimate: Estimator) -> None:
+        self.series, self.analysis, self.estimate = series, analysis, estimate
+        self.results: dict[str, Result] = {}
+        self.failures: list[Exception] = []
+        self._tried: set[str] = set()
+        self._deadline = time.monotonic() + (analysis.search.time_limit or math.inf)
+        self._cells = max(int(np.isfinite(series.values).sum()) - len(series.runs) * len(series.states), 2)
+
+    def enter(self, kind: str) -> Result | None:
+        """Fit one kind, within what is left of the time limit. One that cannot be fitted has lost."""
+        left, search = self._deadline - time.monotonic(), self.analysis.search
+        if kind in self._tried or (
+            self.results and (left <= 0 or any(_has(each, "stopped") for each in self.results.values()))
+        ):
+            return self.results.get(kind)
+        self._tried.add(kind)
+        if search.time_limit:
+            search = search.model_copy(update={"time_limit": max(left, 1e-3)})
+        try:
+            result = self.estimate(self.series, self.analysis.model_copy(update={"kind": kind, "search": search}))
+        except (DataError, FitError) as error:
+            self.failures.append(error)
+            return None
+        except SettingError:
+            if not self.results:
+                raise
+            return None
+        self.results[kind] = replace(
+            result, analysis=result.analysis.model_copy(update={"search": self.analysis.search})
+        )
+        return self.results[kind]
+
+    def bic(self, result: Result) -> float:
+        """On the same number of cells for every kind: each leaves out its own few at the start of a run."""
+        starts = len(self.series.runs) * len(result.model.states) if result.model.kind == "ode" else 0
+        deviance = -2 * result.log_likelihood * self._cells / max(result.observations, 1)
+        return deviance + (result.estimated - starts) * math.log(self._cells)
+
+    def score(self, kind: str) -> float:
+        result = self.results[kind]
+        return self.bic(result) + 0.5 * _complexity(result) + _HANDICAPS[kind] + _SLIGHT * self._cells * (kind == "map")
+
+    def enter_stochastic(self, texture: Texture) -> None:
+        """An SDE, and a map where a quick polynomial in the earlier rows promises to do better."""
+        from empdyn.discovery.regression.screen import screen
+
+        analysis = self.analysis
+        # Known coefficients and factors are those of a rate.
+        possible = analysis.order == 1 and not (analysis.search.coefficients or analysis.search.factor)
+        sketch = screen(self.series, analysis) if possible else None
+        dynamic = sketch is not None and sketch.score < sketch.null_score - _HANDICAPS["map"]
+        if sketch and dynamic and sketch.reverses and texture.persistence < 0.1:
+            found = self.enter("map")
+            if found and not _has(found, "nothing_found") and not analysis.equations:
+                return
+        found = self.enter("sde")
+        if sketch and dynamic:
+            # A polynomial may be a poor sketch of a map that has lags or folds, so there it need only come close.
+            slack = 0.3 * (sketch.null_score - sketch.score) if sketch.reverses else -_SLIGHT * self._cells
+            if not found or analysis.equations or sketch.score < self.bic(found) + slack - 2:
+                self.enter("map")
+
+    def winner(self, texture: Texture) -> str:
+        if not self.results:
+            raise self.failures[0]
+        kinds, results = dict.fromkeys(self.results), self.results
+        if "map" in kinds and len(kinds) > 1:
+            found = results["map"]
+            # Any flow is also a map from row to row, and a long enough formula imitates that.
+            imitation = texture.momentum and texture.persistent and "ode" in kinds and not _is_linear(found)
+            longer = "ode" in kinds and (_has(found, "misfit") or _complexity(found) > _complexity(results["ode"]))
+            if (imitation and longer) or (_has(found, "nothing_found") and len(found.model.states) == 1):
+                del kinds["map"]
+        if "sde" in kinds and "ode" in kinds and not results["sde"].model.noise_laws and not _is_empty(results["sde"]):
+            del kinds["sde"]
+        return min(kinds, key=self.score)
+
+
+def _lagged(series: Series, analysis: Analysis) -> tuple[str, str] | None:
+    """The kind of specified equations that use lag(), with the reason."""
+    lags = [node.args[1] for law in specify(series, analysis).laws.values() for node in walk(law) if node.op == "lag"]
+    if not lags:
+        return None
+    if series.typical_step == 1 and all(lag.op == "num" and lag.value.is_integer() for lag in lags):
+        return "either", ""
+    return "ode", "its lag() is read as a delay in time. For a lag in rows, give `kind: map`"
+
+
+def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Result:
+    """The law of the kind that the data favour, with a finding that says why."""
+    contest, texture = _Contest(series, analysis, estimate), texture_of(series, analysis.order)
+    lagged = _lagged(series, analysis) if analysis.equations else None
+    if lagged:
+        contest.enter("ode")
+        if lagged[0] == "either" and (texture.roughness > ROUGH or not texture.persistent or not contest.results):
+            contest.enter("map")
+    elif _stochastic(analysis):
+        contest.enter_stochastic(texture)
+    elif _seems_stochastic(texture, analysis.order):
+        contest.enter_stochastic(texture)
+        if not contest.results or analysis.equations and texture.rows < _LONG or _leaves_doubt(contest, texture):
+            contest.enter("ode")
+    else:
+        found = contest.enter("ode")
+        if not found or (_remembers(found) and _looks_stochastic(found, texture)):
+            contest.enter_stochastic(texture)
+
+    kind = contest.winner(texture)
+    result = contest.results[kind]
+    reason = (
+        f"The law is taken to be {_NAMES[kind]}, since {lagged[1]}."
+        if lagged and lagged[1]
+        else _reason(contest, texture, kind)
+    )
+    findings, tables = [Finding("kind", "info", reason), *result.findings], dict(result.tables)
+    if kind == "sde" and _is_linear(result) and not _is_empty(result) and _is_autoregression(result):
+        message = "At even steps this linear SDE is the same process as an autoregression of first order."
+        findings.append(Finding("equivalent", "info", f"{message} `kind: map` gives it in that form."))
+    if len(contest.results) > 1:
+        scores = pd.Series({each: contest.score(each) for each in contest.results})
+        columns = {
+            "kind": scores.index,
+            "score": scores,
+            "excess": scores - scores[kind],
+            "selected": scores.index == kind,
+        }
+        tables["kinds"] = pd.DataFrame(columns).reset_index(drop=True)
+    return replace(result, findings=tuple(findings), tables=tables)
+
+
+def _seems_stochastic(texture: Texture, order: int) -> bool:
+    """Whether to begin with the laws that have process noise."""
+    if not texture.persistent:
+        return True
+    if not texture.momentum:
+        return texture.roughness > (-ROUGH if texture.rows < _LONG else -SURELY_ROUGH)
+    # A fast curve looks rough too, but its changes go on. The search for an ODE is dear on a long record that has none.
+    weak = texture.momentum < _STRONG or order == 2
+    return (
+        weak
+        and texture.rows > _SHORT
+        and texture.roughness > (SURELY_ROUGH if texture.rows < _LONG or order == 2 else 0)
+    )
+
+
+def _driven_by_drift(result: Result) -> bool:
+    """Whether the drift carries some state across its range far sooner than the noise would."""
+    model, series, count = result.model, result.series, len(result.model.states)
+    rows = np.column_stack([result.fitted, series.times, series.input_values])[: series.edges[1]]
+    rows, values = rows[np.isfinite(rows).all(axis=1)][:: len(rows) // 2000 + 1], model.values(series.runs[0])
+    drift, noise = (
+        np.nan_to_num(each.evaluate(rows, values)[:, -count:]) ** 2 for each in (model.program, model.noise_program)
+    )
+    spreads = rows[:, len(model.variables) - count : len(model.variables)].std(axis=0)
+    return bool(len(rows) and (np.sqrt(drift.mean(axis=0)) * spreads > _DRIVEN * noise.mean(axis=0)).any())
+
+
+def _leaves_doubt(contest: _Contest, texture: Texture) -> bool:
+    """Whether an ODE might yet beat the SDE or the map that was fitted first."""
+    best = contest.results[contest.winner(texture)]
+    if not texture.persistent:
+        return False
+    if texture.rough_inputs or _predictability(best) > _PREDICTABLE and texture.persistence > 0.1:
+        return True
+    if best.model.kind == "sde" and not best.model.noise_laws:
+        return True
+    if (
+        best.model.kind == "sde"
+        and best.model.measurements
+        and texture.roughness < SURELY_ROUGH
+        and _driven_by_drift(best)
+    ):
+        return True
+    walks = _is_empty(best) and not best.model.measurements
+    return texture.rows < _SHORT and not walks and bool(best.model.measurements or texture.roughness < ROUGH)
+
+
+def _looks_stochastic(ode: Result, texture: Texture) -> bool:
+    """Whether what an ODE leaves is rough. A wrong or incomplete ODE leaves smooth residuals, and stays an ODE."""
+    if _has(ode, "slight_misfit"):
+        return False
+    if texture.roughness > ROUGH or (not texture.momentum and texture.roughness > -2 * ROUGH):
+        return True
+    # What a second-order SDE's noise does to its path is smooth, and measurement error soon hides the rest.
+    return ode.model.order == 2 and texture.rows > _SHORT and _has(ode, "misfit")
+
+
+def _is_autoregression(result: Result) -> bool:
+    model, steps = result.model, np.diff(result.series.times)[np.diff(result.series.run_of_row) == 0]
+    constant = all(law.op == "par" for law in model.noise_laws.values())
+    plain = model.order == 1 and not model.measurements and bool(names(model.laws.values(), "var"))
+    return constant and plain and bool(np.ptp(steps) < 1e-6 * steps.mean())
+
+
+def _reason(contest: _Contest, texture: Texture, kind: str) -> str:
+    result = contest.results[kind]
+    if not texture.persistent:
+        look = "No state stays near its previous value, as it would in continuous time"
+    elif texture.roughness > ROUGH:
+        look = f"The paths are rough from row to row, not smooth curves under noise (by a deviance of {texture.roughness:.0f})"
+    elif not texture.momentum:
+        look = "A change in a state does not tend to go on, as it would along a curve"
+    elif texture.rows < 16:
+        look = "So few rows can show no noise in the dynamics"
+    else:
+        look = "The data look like smooth curves under independent noise"
+    sentences = [f"{look}."]
+    for other in (each for each in contest.results if each != kind):
+        excess = contest.score(other) - contest.score(kind)
+        verdict = f"scores worse by {excess:.0f}" if excess >= 0.5 else "describes no other dynamics"
+        sentences.append(f"{_NAMES[other][0].upper()}{_NAMES[other][1:]} was fitted too, and {verdict}.")
+    if _is_empty(result):
+        sentences.append("No law of any kind does better than noise alone.")
+    else:
+        seen = " seen through measurement noise" if kind == "ode" else ""
+        sentences.append(f"The law is therefore taken to be {_NAMES[kind]}{seen}. Set `kind` to choose another.")
+    return " ".join(sentences)

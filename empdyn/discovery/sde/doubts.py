@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,17 +22,29 @@ _COARSE = 0.1
 _FEW_RELAXATIONS = 10
 
 
-def has_memory(residuals: Floats) -> bool:
-    """Whether standardized residuals can be predicted from their own past, by a portmanteau test."""
+class Memory(NamedTuple):
+    """How far standardized residuals can be predicted from their own past."""
+
+    clear: bool = False
+    ratio: float = 1.0
+    """The portmanteau statistic over its value by chance."""
+    inflation: float = 1.0
+    """The factor by which the variance of their mean exceeds that of independent ones."""
+
+
+def memory_of(residuals: Floats) -> Memory:
     seen = residuals[np.isfinite(residuals)]
-    count, lags = len(seen), min(_LAGS, len(seen) // 5)
-    if lags < 2 or not seen.any():
-        return False
-    share = sum((seen[lag:] @ seen[:-lag] / (seen @ seen)) ** 2 for lag in range(1, lags + 1))
+    count, lags = len(seen), range(1, min(_LAGS, len(seen) // 5) + 1)
+    if len(lags) < 2 or not seen.any():
+        return Memory()
+    seen, squares = seen / np.sqrt(seen @ seen), seen**2 / (seen @ seen)
+    correlations = np.array([seen[lag:] @ seen[:-lag] for lag in lags])
     # Noise whose size comes in bursts makes sample correlations larger, and is allowed for.
-    chance = sum((seen[lag:] ** 2 @ seen[:-lag] ** 2) / (seen @ seen) ** 2 for lag in range(1, lags + 1))
-    ratio = share / max(chance, 0.5 * lags / count)
-    return bool((ratio ** (1 / 3) - 1) / np.sqrt(2 / (9 * lags)) > CLEAR - 0.5 and share - chance > _SLIGHT)
+    chance = max(sum(squares[lag:] @ squares[:-lag] for lag in lags), 0.5 * len(lags) / count)
+    ratio = float(correlations @ correlations / chance)
+    if (ratio ** (1 / 3) - 1) / np.sqrt(2 / (9 * len(lags))) < CLEAR - 0.5 or (ratio - 1) * chance < _SLIGHT:
+        return Memory()
+    return Memory(True, ratio, max(1 + 2 * float(correlations.sum()), 1.0))
 
 
 def lacking(fit: Fit, columns: list[int]) -> list[tuple[str, str]]:
@@ -58,9 +71,10 @@ def rates_of(fit: Fit) -> tuple[float, float]:
 def _misfits(fit: Fit) -> Iterator[Finding]:
     record, model = fit.record, fit.model
     width = len(model.variables)
-    columns = [*range(width), *range(width + 1, width + 1 + len(model.inputs))]
-    faults = [f'the {part} of "{state}" departs from the data' for part, state in lacking(fit, columns)]
-    remembering = [state for state, column in zip(model.states, fit.residuals.T, strict=True) if has_memory(column)]
+    faults = [f'the {part} of "{state}" departs from the data' for part, state in lacking(fit, record.columns())]
+    remembering = [
+        state for state, column in zip(model.states, fit.residuals.T, strict=True) if memory_of(column).clear
+    ]
     faults += [f'the errors of "{state}" can be predicted from their past' for state in remembering]
     if len(record.series.runs) == 1 and not faults:
         faults += [f'the {part} of "{state}" changes with time' for part, state in lacking(fit, [width])]

@@ -39,6 +39,21 @@ def shape_of(form: Form) -> tuple[object, ...]:
     return tuple(part.shape for part in form)
 
 
+def terms_of(form: Form) -> set[tuple[int, str]]:
+    """Each term's shape, with the number of its part."""
+    return {(index, shape) for index, part in enumerate(form) for shape in part.equation.shape}
+
+
+def flattened(form: Form) -> list[Equation]:
+    """The form as equations alone, for a checkpoint: two for each part, of which a rooted one fills the second."""
+    return [part.equation if part.rooted == rooted else Equation() for part in form for rooted in (False, True)]
+
+
+def unflattened(equations: Sequence[Equation]) -> Form:
+    pairs = zip(equations[::2], equations[1::2], strict=True)
+    return tuple(Part(rooted, True) if rooted.terms else Part(plain) for plain, rooted in pairs)
+
+
 def changed(form: Form, changes: dict[int, Part]) -> Form:
     return tuple(changes.get(index, part) for index, part in enumerate(form))
 

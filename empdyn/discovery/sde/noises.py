@@ -49,7 +49,7 @@ def measured(record: Record, model: Model, variances: Mapping[str, float], famil
     measurements, constants = dict(model.measurements), dict(model.constants)
     for state, variance in variances.items():
         column = record.rows.values[:, model.states.index(state)]
-        errors = measurements[state] = family or families_for(state, column, record.analysis)[0]
+        errors = measurements[state] = family or families_for(column, record.analysis)[0]
         if errors.family not in ("poisson", "binomial"):
             constants[noise_name(state)] = variance / (1.0 if errors.family == "additive" else np.nanmean(column**2))
     return replace(model, measurements=measurements, constants=constants)

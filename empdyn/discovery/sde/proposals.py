@@ -1,24 +1,26 @@
 """Proposals for the drift and the diffusion, from the shared proposers on pooled rows."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import variable
+from empdyn.base.expression import ONE, variable
 from empdyn.discovery.description import constant_count
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.library import evaluate
 from empdyn.discovery.problem import Problem, weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rules import allowed_operators
+from empdyn.discovery.sde.doubts import memory_of
+from empdyn.discovery.sde.forcing import is_forcing
 from empdyn.discovery.sde.form import Form, Part
 from empdyn.discovery.sde.record import Record
 from empdyn.discovery.sde.working import Pooled
-from empdyn.discovery.terms import Equation, Term, constants_of
+from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, term_of
 
 _ANY_DRIFT = 3.5
 """A random walk seems to revert to its mean far more often than χ² says (Dickey and Fuller), so a drift pays extra."""
@@ -26,6 +28,7 @@ _VARYING_DIFFUSION = 3.0
 _ROOT = 2.5
 _MOST_DIFFUSION_TERMS = 4
 _REWEIGHTINGS = 4
+_MOST_CAUTION = 6.0
 
 
 class Option(NamedTuple):
@@ -37,12 +40,13 @@ class Option(NamedTuple):
 
 
 class Proposers:
-    """Proposes, and prices, the parts of an SDE in the given columns of a model's arguments."""
+    """Proposes, and prices, the parts of an SDE in the variables, the inputs and, where the user allows it, time."""
 
-    def __init__(self, record: Record, columns: Sequence[int], stop: Callable[[], bool]) -> None:
+    def __init__(self, record: Record, stop: Callable[[], bool]) -> None:
         series, search = record.series, record.analysis.search
         names = [*record.variables, series.time, *series.inputs]
-        self.record, self.states, self.columns, self.stop = record, series.states, list(columns), stop
+        columns = record.columns(timed=search.explicit_time is True)
+        self.record, self.states, self.columns, self.stop = record, series.states, columns, stop
         self.leaves = [variable(names[column]) for column in columns]
         rows = record.arguments(record.levels)[:, self.columns]
         # What the user demands of a state's equation is demanded of its drift.
@@ -54,6 +58,21 @@ class Proposers:
         self._roots = (False, True) if "sqrt" in allowed_operators(search) else (False,)
         self.tails = dict.fromkeys(self.states, 1.0)
         """How much more than normal ones the squares of each state's residuals scatter. They mislead as much more."""
+        self.inflation = self.caution = 1.0
+        """Factors on the price of a first term, and of the others. They exceed 1 while the residuals have memory."""
+
+    def calibrate(self, residuals: Floats) -> None:
+        """Set the prices by the residuals of the best law so far.
+
+        Residuals with memory show that no such law is the whole truth. A long record would then make every detail
+        seem significant, so a term must gain more, the more is left unexplained.
+        """
+        for state, column in zip(self.states, residuals.T, strict=True):
+            squares = column[np.isfinite(column)] ** 2
+            self.tails[state] = max(float(np.var(squares / squares.mean())) / 2, 1.0)
+        memories = [memory_of(column) for column in residuals.T]
+        self.caution = min(math.sqrt(max(each.ratio for each in memories)), _MOST_CAUTION)
+        self.inflation = min(max(each.inflation for each in memories), self.caution)
 
     def admits(self, form: Form) -> bool:
         return all(
@@ -64,10 +83,13 @@ class Proposers:
         """The description length of the form and its constants."""
         count, parsimony = len(self.states), self.record.analysis.search.parsimony
         drifts = [part.equation for part in form[:count]]
-        length = self.drifts.length(self.states, drifts)
+        length, firsts = self.drifts.length(self.states, drifts), 0.0
         for equation, known in zip(drifts, self.known, strict=True):
             length += self._constants(term for term in equation.terms if term not in known)
             length += parsimony * _ANY_DRIFT * bool(equation.terms)
+            if any(term not in known for term in equation.terms):
+                firsts += self._constants([term_of(ONE)]) + parsimony * _ANY_DRIFT
+        length = self.inflation * firsts + self.caution * (length - firsts)
         return length + sum(map(self._diffusion_length, self.states, form[count:]))
 
     def _constants(self, terms: Iterable[Term]) -> float:
@@ -82,7 +104,7 @@ class Proposers:
         form = self.diffusions.length([state], [part.equation])
         form += self.record.analysis.search.parsimony * varies * (_VARYING_DIFFUSION + _ROOT * part.rooted)
         least = self._constants(terms[:1]) / constant_count(terms[0])
-        return least + self.tails[state] * (form + self._constants(terms) - least)
+        return least + self.caution * self.tails[state] * (form + self._constants(terms) - least)
 
     def _values(self, part: Part, rows: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -92,7 +114,7 @@ class Proposers:
         self, proposer: Proposer, state: str, problem: Problem, seed: Equation, evolved: bool
     ) -> list[Equation]:
         found = [each.equation for each in proposer.from_terms(state, problem, seeds=[seed], keep=6, width=10)]
-        if any(term.atoms for term in found[0].terms) if found else False:
+        if found and any(term.atoms for term in found[0].terms):
             # A function that fits well can crowd the polynomials out of the beam.
             found += [each.equation for each in proposer.from_terms(state, problem, wide=False, keep=3, width=10)[:3]]
         if evolved:
@@ -108,21 +130,30 @@ class Proposers:
 
     def for_drift(self, form: Form, index: int, pooled: Pooled, evolved: bool) -> list[Option]:
         """Drifts for one state, the most promising first."""
-        state = self.states[index]
-        target = np.nan_to_num(self._values(form[index], pooled.rows)) + pooled.corrections
+        state, time = self.states[index], self.record.series.time
+        # Pooling blurs time, so a periodic forcing stays as it is and the rest is proposed anew.
+        waves = [pair for pair in form[index].equation.pairs() if is_forcing(pair[0], time)]
+        current = Part(equation_from(pair for pair in form[index].equation.pairs() if pair not in waves))
+        target = np.nan_to_num(self._values(current, pooled.rows)) + pooled.corrections
         problem = weighted_problem(pooled.rows, target, pooled.precisions)
-        problem = replace(problem, observations=pooled.count, rest=problem.rest + pooled.within)
+        problem = replace(problem, observations=pooled.count / self.inflation, rest=problem.rest + pooled.within)
 
         def score(part: Part) -> float:
             misses = target - self._values(part, pooled.rows)
             squares = pooled.precisions @ misses**2 + problem.rest + 1e-300
             return pooled.count * math.log(squares) + self.length((*form[:index], part, *form[index + 1 :]))
 
-        found = self._proposed(self.drifts, state, problem, form[index].equation, evolved)
-        return _ranked(map(Part, found), form[index], score)
+        found = self._proposed(self.drifts, state, problem, current.equation, evolved)
+        return [
+            Option(change, Part(equation_from([*part.equation.pairs(), *waves])))
+            for change, part in _ranked(map(Part, found), current, score)
+        ]
 
-    def for_diffusion(self, form: Form, index: int, pooled: Pooled, evolved: bool) -> list[Option]:
-        """Diffusions for one state, the most promising first. Both the amplitude and the variance are searched for."""
+    def for_diffusion(self, form: Form, index: int, pooled: Pooled, evolved: bool, measured: bool) -> list[Option]:
+        """Diffusions for one state, the most promising first. Both the amplitude and the variance are searched for.
+
+        Where the state is `measured` with error, a variance may vanish in places.
+        """
         state, current = self.states[index - len(self.states)], form[index]
         reference = np.nan_to_num(self._values(current, pooled.rows) ** 2)
         reference = np.maximum(reference, 1e-6 * np.median(reference) + 1e-300)
@@ -130,6 +161,8 @@ class Proposers:
 
         def score(part: Part) -> float:
             variances = self._values(part, pooled.rows) ** 2
+            if measured and part.rooted:
+                variances = np.fmax(variances, 0.2 * reference)
             if not (variances > 0).all():
                 return math.inf
             # A cell's estimate is about a scaled χ². Measurement error can take it below zero, which says no more.
@@ -144,7 +177,7 @@ class Proposers:
                 target = (variances + estimates) / (2 * np.sqrt(variances))
                 problem = weighted_problem(pooled.rows, target, 4 * pooled.precisions / variances)
             unexplained = max(pooled.count - len(estimates), 0.05 * pooled.count)
-            return replace(problem, observations=pooled.count, rest=self.tails[state] * unexplained)
+            return replace(problem, observations=pooled.count, rest=self.caution * self.tails[state] * unexplained)
 
         def part_of(equation: Equation, rooted: bool) -> Part:
             if rooted and len(equation.terms) == 1:
@@ -173,7 +206,7 @@ class Proposers:
             leader = min([best, *parts], key=score)
             if score(leader) > score(best) - 10:
                 break
-            best, weights = leader, self._values(leader, pooled.rows) ** 2
+            best, weights = leader, np.fmax(self._values(leader, pooled.rows) ** 2, 0.02 * weights)
         return _ranked(parts, current, score)
 
 

@@ -10,6 +10,8 @@ from empdyn.base.arrays import Bools, Floats, floats
 from empdyn.base.expression import velocity
 from empdyn.base.series import Series
 from empdyn.base.signals import interpolate
+from empdyn.discovery.ode.noise import check_family
+from empdyn.discovery.ode.outliers import screens
 from empdyn.discovery.sde.kalman import Rows
 from empdyn.discovery.sde.spikes import spikes
 from empdyn.errors import DataError, SettingError
@@ -51,6 +53,11 @@ class Record:
         hidden = set(self.series.states) - set(self.observed)
         return {name: (float(column.min()), float(column.max())) for name, column in columns if name not in hidden}
 
+    def columns(self, timed: bool = False) -> list[int]:
+        """Among the `arguments`, the variables and the inputs; and time, if asked for."""
+        width = len(self.variables)
+        return [column for column in range(width + 1 + len(self.series.inputs)) if timed or column != width]
+
     def arguments(self, variables: Floats) -> Floats:
         """The variables at each row, with time and the inputs: what a model's programs take."""
         return np.column_stack([variables, self.series.times, self.series.input_values])
@@ -61,9 +68,7 @@ def record_of(series: Series, analysis: Analysis) -> Record:
     _check(series, analysis)
     step, euler = series.typical_step, analysis.likelihood == "euler"
     values = np.where(series.weights[:, None] > 0, series.values, np.nan)
-    outliers = (
-        spikes(values, series.edges) if analysis.outliers == "auto" and not euler else np.zeros_like(values, bool)
-    )
+    outliers = spikes(values, series.edges) if screens(analysis) and not euler else np.zeros_like(values, bool)
     values[outliers] = np.nan
     seen = np.isfinite(values)
     hidden = ~seen.any(axis=0)
@@ -152,5 +157,4 @@ def _check(series: Series, analysis: Analysis) -> None:
         raise SettingError(f"An SDE is followed from its first observed row, so {key} does not apply. Remove it.")
     if analysis.search.delays:
         raise SettingError("An SDE cannot have delays. Remove search.delays, or use `kind: ode` or `kind: map`.")
-    if analysis.errors == "binomial" and analysis.trials is None:
-        raise SettingError("Binomial errors need `trials`, the number of trials behind each value.")
+    check_family(series, analysis)

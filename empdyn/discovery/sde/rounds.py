@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from empdyn.base.arrays import Ints
 from empdyn.base.expression import ONE, variable
 from empdyn.base.model import Model
 from empdyn.discovery.front import RIVAL_MARGIN
+from empdyn.discovery.rules import allowed_operators
 from empdyn.discovery.sde import noises
 from empdyn.discovery.sde.doubts import CLEAR
 from empdyn.discovery.sde.fitting import skeleton
-from empdyn.discovery.sde.form import Form, Part, changed, shape_of
+from empdyn.discovery.sde.forcing import forcing
+from empdyn.discovery.sde.form import Form, Part, changed, shape_of, terms_of
 from empdyn.discovery.sde.judge import Candidate, Judge
 from empdyn.discovery.sde.proposals import Option
 from empdyn.discovery.sde.starts import changes_of, split_noise
@@ -19,6 +22,7 @@ from empdyn.discovery.sde.working import broad_cells, cells_of
 from empdyn.discovery.terms import Equation, equation_from, term_of
 
 _MOST_ROUNDS = 12
+_CELLS, _CELLS_IN_ONE = 1000, 200
 
 
 def constant(value: float) -> Part:
@@ -29,6 +33,8 @@ class Rounds:
     def __init__(self, judge: Judge) -> None:
         self.judge, self.proposers, self.record = judge, judge.proposers, judge.record
         self.states = judge.proposers.states
+        self._keys = [(part, state) for part in ("drift", "diffusion") for state in self.states]
+        self._evolved: set[int] = set()
         self.options: dict[int, list[Option]] = {}
         """For each part of the best form, what was last proposed in its place."""
 
@@ -69,60 +75,83 @@ class Rounds:
         if noises.price(glance.fit) < noises.price(judge.best.fit) + 0.02 * self.record.observations:
             judge.consider(*relaxing)
 
-    def improve(self) -> None:
-        """Change the drifts or the diffusions until the best SDE stays the best."""
+    def improvements(self) -> Iterator[None]:
+        """Change the drifts or the diffusions until the best SDE stays the best, pausing after each round."""
         for _ in range(_MOST_ROUNDS):
-            if self.proposers.stop() or not self._round(self.judge.settle(self.judge.best).copy()):
-                break
-        self.judge.settle(self.judge.best)
+            moved = not self.proposers.stop() and self._round(self.judge.settle(self.judge.best).copy())
+            yield
+            if not moved:
+                return
+
+    def _propose(self, best: Candidate, index: int, cells: Ints, evolved: bool = False) -> list[Option]:
+        key, proposers = self._keys[index], self.proposers
+        pooled = best.fit.working.pooled(key, proposers.columns, cells)
+        if key[0] == "drift":
+            return proposers.for_drift(best.form, index, pooled, evolved)
+        return proposers.for_diffusion(best.form, index, pooled, evolved, key[1] in best.fit.model.measurements)
+
+    def _forced(self, best: Candidate) -> Iterator[Form]:
+        """The form with a periodic forcing of each drift that shows one."""
+        record, working, changes = self.record, best.fit.working, {}
+        if record.analysis.search.explicit_time and {"sin", "cos"} <= allowed_operators(record.analysis.search):
+            times = working.arguments[:, len(record.variables)]
+            for index, key in enumerate(self._keys[: len(self.states)]):
+                if waves := forcing(
+                    times, working.scores[key], working.precisions[key], record.step, record.series.time
+                ):
+                    changes[index] = Part(equation_from([*best.form[index].equation.pairs(), *waves]))
+        yield from [changed(best.form, changes)] if changes else []
+
+    def _moves(self, best: Candidate) -> Iterator[Form]:
+        """Forms that may beat the best, the likeliest first. Each is worked out only if those before it have failed."""
+        proposers, working, count = self.proposers, best.fit.working, len(self.states)
+        points = working.arguments[:, proposers.columns]
+        cells, coarse = cells_of(points, _CELLS_IN_ONE if points.shape[1] == 1 else _CELLS), broad_cells(points)
+        broad = {
+            i: working.pooled(key, proposers.columns, coarse)
+            for i, key in enumerate(self._keys)
+            if key in working.scores
+        }
+        groups = [i for i in broad if i < count], [i for i in broad if i >= count]
+        # A form that breaks the user's rules is replaced whatever that costs.
+        enough = 0.0 if proposers.admits(best.form) else math.inf
+        self.options = {}
+        for indices in sorted(groups, key=lambda group: -sum(broad[index].unexplained for index in group)):
+            self.options |= {index: self._propose(best, index, cells) for index in indices}
+            if gains := {
+                i: self.options[i][0].part for i in indices if self.options[i] and self.options[i][0].change < enough
+            }:
+                yield changed(best.form, gains)
+        yield from self._forced(best)
+        yield from self.judge.simplifications(best)
+        yield from self._swaps(best)
+        pysr = self.record.analysis.backend == "pysr"
+        for index in [i for i in broad if i not in self._evolved and (pysr or broad[i].lack_of_fit > CLEAR)]:
+            self._evolved.add(index)
+            self.options[index] = self._propose(best, index, cells, evolved=True)
+            yield from self._swaps(best)
+
+    def _swaps(self, best: Candidate) -> list[Form]:
+        """The best form with one part changed, as far as the change is expected to leave it among the rivals."""
+        swaps = [(change, index, part) for index, options in self.options.items() for change, part in options]
+        forms = [
+            (change, changed(best.form, {index: part}))
+            for change, index, part in sorted(swaps, key=lambda swap: swap[:2])
+        ]
+        # One that merely adds a term is of interest only if it might win.
+        terms = terms_of(best.form)
+        close = [form for change, form in forms if change < (2 if terms_of(form) > terms else RIVAL_MARGIN + 1)]
+        return close[: self.affordable(best)]
 
     def _round(self, best: Candidate) -> bool:
-        judge, proposers, count = self.judge, self.proposers, len(self.states)
-        like, working = best.fit.model, best.fit.working
-        points = working.arguments[:, proposers.columns]
-        fine, coarse = cells_of(points, 200 if points.shape[1] == 1 else 1200), broad_cells(points)
-        keys = dict(enumerate((part, state) for part in ("drift", "diffusion") for state in self.states))
-        keys = {index: key for index, key in keys.items() if key in working.scores}
-        broad = {index: working.pooled(key, proposers.columns, coarse) for index, key in keys.items()}
-        for state, residuals in zip(self.states, best.fit.residuals.T, strict=True):
-            squares = residuals[np.isfinite(residuals)] ** 2
-            proposers.tails[state] = max(float(np.var(squares / squares.mean())) / 2, 1.0)
-
-        def promise(indices: list[int]) -> float:
-            return sum(broad[index].unexplained for index in indices)
-
-        def moved() -> bool:
-            return shape_of(judge.best.form) != shape_of(best.form)
-
-        def propose(index: int, evolved: bool) -> list[Option]:
-            method = proposers.for_drift if index < count else proposers.for_diffusion
-            return method(best.form, index, working.pooled(keys[index], proposers.columns, fine), evolved)
-
-        self.options = {}
-        groups = [i for i in keys if i < count], [i for i in keys if i >= count]
-        for indices in sorted(groups, key=promise, reverse=True):
-            self.options |= {index: propose(index, False) for index in indices}
-            # A form that breaks the user's rules is replaced whatever that costs.
-            gains = {
-                index: options[0].part
-                for index in indices
-                if (options := self.options[index]) and (options[0].change < 0 or judge.score(best) == math.inf)
-            }
-            if gains and judge.consider(changed(best.form, gains), like) and moved():
+        judge = self.judge
+        self.proposers.calibrate(best.fit.residuals)
+        for form in self._moves(best):
+            if self.proposers.stop():
+                break
+            if judge.consider(form, best.fit.model) and shape_of(judge.best.form) != shape_of(best.form):
                 return True
-        for evolved in (False, True):
-            lacking = [i for i in keys if broad[i].lack_of_fit > CLEAR or self.record.analysis.backend == "pysr"]
-            for index in lacking if evolved else ():
-                self.options[index] = propose(index, not proposers.stop())
-            swaps = sorted(
-                ((option.change, index, option.part) for index, each in self.options.items() for option in each),
-                key=lambda swap: swap[:2],
-            )
-            forms = [changed(best.form, {index: part}) for change, index, part in swaps if change < RIVAL_MARGIN + 2]
-            for form in [*judge.simplifications(best), *forms[: self.affordable(best)]]:
-                if not proposers.stop() and judge.consider(form, like) and moved():
-                    return True
-        return False
+        return shape_of(judge.best.form) != shape_of(best.form)
 
     def survey(self) -> None:
         """Fill the front with the best shorter and longer forms, and try each state without process noise."""

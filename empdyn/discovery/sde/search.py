@@ -1,45 +1,49 @@
 """The search for an SDE's drift and diffusion."""
 
+import json
 import math
-import time
 from dataclasses import replace
 
 import pandas as pd
 
-from empdyn.base.expression import size
+from empdyn.base.expression import size, variable
 from empdyn.base.findings import Finding
 from empdyn.base.formula import to_text
 from empdyn.base.model import Model, run_constant
 from empdyn.base.result import Result, Rival
 from empdyn.base.series import Series
+from empdyn.base.workers import progress
 from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
 from empdyn.discovery.sde import noises
+from empdyn.discovery.sde.form import flattened, terms_of, unflattened
 from empdyn.discovery.sde.judge import Candidate, Judge
 from empdyn.discovery.sde.optimum import FINE, Fit, maximize
 from empdyn.discovery.sde.outcome import full_result, published
 from empdyn.discovery.sde.proposals import Proposers
 from empdyn.discovery.sde.record import record_of
 from empdyn.discovery.sde.rounds import Rounds
+from empdyn.discovery.session import Session
 from empdyn.errors import FitError, SettingError, suggest
 from empdyn.spec.analysis import Analysis
 
 _MOST_RIVALS = 3
+_SAVED = 3
 
 
 def discover(series: Series, analysis: Analysis) -> Result:
     """Find the drift and the diffusion of every state."""
-    record = record_of(series, analysis)
-    limit = time.monotonic() + (analysis.search.time_limit or math.inf)
-    width = len(record.variables)
-    columns = [*range(width), *range(width + 1, width + 1 + len(series.inputs))]
-    if analysis.search.explicit_time is True:
-        columns.append(width)
-    judge = Judge(Proposers(record, columns, lambda: time.monotonic() > limit))
-    rounds = Rounds(judge)
+    record, session = record_of(series, analysis), Session(analysis.search)
+    judge = Judge(Proposers(record, session))
+    rounds, key = Rounds(judge), json.dumps(["sde", *record.variables])
     rounds.open()
-    rounds.improve()
-    rounds.survey()
-    return _reported(judge, [])
+    with session.interruptible(), progress("Searching for an SDE") as bar:
+        for law in session.resumed(key, [*judge.proposers.leaves, variable(series.time)]):
+            judge.consider(unflattened(law), judge.best.fit.model)
+        for _ in rounds.improvements():
+            session.save(key, [flattened(each.form) for each in judge.ranked()[:_SAVED]])
+            bar.update()
+        rounds.survey()
+    return _reported(judge, session.findings())
 
 
 def _complexity(model: Model) -> int:
@@ -60,8 +64,12 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     chosen = ranked[index]
     fit = maximize(record, noises.with_best_family(chosen.fit).model, FINE)
     others = [(model, entry.mdl - entries[index].mdl) for model, entry in zip(models, entries, strict=True)]
+    # The chosen law with a further term that the data do not need is no other explanation.
+    unlike = [
+        other for other, each in zip(others, ranked, strict=True) if not terms_of(each.form) >= terms_of(chosen.form)
+    ]
     del others[index]
-    rivals = tuple(Rival(model, excess) for model, excess in others[:_MOST_RIVALS] if excess < RIVAL_MARGIN)
+    rivals = tuple(Rival(model, excess) for model, excess in unlike[:_MOST_RIVALS] if abs(excess) < RIVAL_MARGIN)
     result = full_result(_by_run(fit))
     remarks = [*remarks, *_emptiness(result.model), *_rivalry(rivals)]
     return replace(
@@ -69,7 +77,7 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
         findings=(*remarks, *result.findings),
         front=front,
         rivals=rivals,
-        runner_up=others[0][0] if others else None,
+        runner_up=(unlike or others)[0][0] if others else None,
         tables={**result.tables, "support": _support(chosen.with_fit(fit))},
     )
 
