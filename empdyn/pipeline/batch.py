@@ -17,7 +17,7 @@ from empdyn.pipeline.index import INDEX_FILES, index_files
 from empdyn.pipeline.jobs import jobs_for
 from empdyn.pipeline.plan import Plan, plan_for
 from empdyn.pipeline.render import formats_from
-from empdyn.pipeline.run import DEFAULT_FORMATS, Report, default_folder, deliver, is_current, run_analysis
+from empdyn.pipeline.run import DEFAULT_FORMATS, Report, deliver, is_current, run_analysis
 from empdyn.spec.analysis import Analysis
 from empdyn.toolchain import quarto
 
@@ -46,7 +46,7 @@ def run_batch(
     """
     sources = [sources] if isinstance(sources, str | PathLike) else sources
     jobs, wanted = jobs_for(sources, settings or {}), formats_from(formats)
-    root = Path(out or (default_folder(sources[0]) if len(sources) == 1 else "batch-report")).expanduser().absolute()
+    root = Path(out or (f"{Path(sources[0]).stem}-batch" if len(sources) == 1 else "batch")).expanduser().absolute()
     analyses = {root / name: job.analysis for name, job in jobs.items() if job.analysis}
     outcomes: dict[str, Report | str] = {name: job.error for name, job in jobs.items() if job.error}
     with claimed(root) as folder:
@@ -59,7 +59,7 @@ def run_batch(
         reports = {name: each for name in jobs if isinstance(each := outcomes[name], Report)}
         failures = {name: each for name in jobs if isinstance(each := outcomes[name], str)}
         labels = {name: job.label for name, job in jobs.items()}
-        folder.publish(index_files(labels, reports, failures), "index")
+        folder.publish(index_files(labels, reports, failures), None)
     return Batch(root / "index.html", reports, failures)
 
 

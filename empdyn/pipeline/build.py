@@ -11,7 +11,7 @@ from empdyn.pipeline import provenance
 from empdyn.pipeline.cache import NOTEBOOK, Cache, read_json
 from empdyn.pipeline.plan import Plan
 from empdyn.pipeline.render import markdown_cell, merged, render
-from empdyn.pipeline.schedule import Schedule
+from empdyn.pipeline.schedule import Failure, Schedule
 from empdyn.spec.paths import portable
 from empdyn.spec.running import STAGES, StageName
 from empdyn.toolchain.files import json_text
@@ -25,7 +25,7 @@ class Built(NamedTuple):
     ran: list[StageName]
     """The stages that were run, as opposed to reused."""
     warnings: list[str]
-    failure: tuple[StageName, str] | None = None
+    failure: Failure | None = None
 
 
 def build(
@@ -37,7 +37,7 @@ def build(
     schedule = Schedule(plan, cache, stages, only, quiet)
     schedule.run()
     ran, failure = schedule.ran, schedule.failure
-    shown = stages[: stages.index(failure[0]) + 1] if failure else [only] if only else stages
+    shown = stages[: stages.index(failure.stage) + 1] if failure else [only] if only else stages
     paths = {name: path for stage in shown for name, path in cache.products(stage).items()}
     files = {name: path.read_bytes() for name, path in paths.items()}
     if failure:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -130,6 +131,8 @@ def _on_dask(function: Callable[[Any], Any], work: Sequence[Any], address: str) 
     except (OSError, ValueError) as error:
         raise SettingError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
+        if not client.nthreads():
+            print(f"Waiting for workers to join {address}.", file=sys.stderr)
         parcels = [_Parcel(function, index, item, __version__) for index, item in enumerate(work)]
         futures = {client.submit(parcel, pure=False): index for index, parcel in enumerate(parcels)}
         for future in as_completed(list(futures), loop=client.loop):

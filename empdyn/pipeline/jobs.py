@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, count, product
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ from empdyn.spec.file import overridden, settings_of
 from empdyn.spec.paths import PATH_KEYS, given
 
 MAX_ANALYSES = 10_000
-_RESERVED = ("index.html", "index.csv", "constants.csv")
 
 
 class Job(NamedTuple):
@@ -39,16 +38,15 @@ def jobs_for(sources: Sequence[str | PathLike[str]], overrides: Mapping[str, Any
             jobs = [Job(title[0], None, str(error))]
         for job in jobs:
             slug = re.sub(r"[^\w.]+", "-", job.label.replace("=-", "=minus-")).strip("-.").lower()[:80] or "analysis"
-            names = (slug, *(f"{slug}-{number}" for number in range(2, len(named) + 3))) if slug in named else (slug,)
-            name = next(each for each in names if each not in named)
-            named[f"{name}-report" if name in _RESERVED else name] = job._replace(label=job.label or stem)
+            names = chain([slug], (f"{slug}-{number}" for number in count(2)))
+            named[next(name for name in names if name not in named)] = job._replace(label=job.label or stem)
     return named
 
 
 def _expanded(analysis: Analysis, title: list[str]) -> Iterator[Job]:
     grid = analysis.grid
-    if (count := math.prod(map(len, grid.values()))) > MAX_ANALYSES or count == 0:
-        raise SettingError(f"The grid has {count:,} combinations; it must have from 1 to {MAX_ANALYSES:,}.")
+    if (size := math.prod(map(len, grid.values()))) > MAX_ANALYSES or size == 0:
+        raise SettingError(f"The grid has {size:,} combinations; it must have from 1 to {MAX_ANALYSES:,}.")
     settings = {key: value for key, value in given(analysis).items() if key != "grid"}
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))

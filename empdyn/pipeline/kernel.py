@@ -1,5 +1,6 @@
 """papermill on a kernel that the stages of a run share: a new one for each would import every library again."""
 
+import logging
 import os
 import re
 import signal
@@ -16,15 +17,21 @@ from jupyter_core.utils import run_sync
 
 from empdyn import errors
 from empdyn.errors import EmpdynError, SettingError
+from empdyn.pipeline.render import METADATA
 from empdyn.toolchain.conda import ToolError
 from empdyn.toolchain.files import PACKAGE
 
-KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _USER_ERRORS = {*(name for name in vars(errors) if name.endswith("Error")), ToolError.__name__}
+# A failure is told once, by StageError.
+logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 
 class StageError(EmpdynError):
     """A stage's notebook has failed."""
+
+    def __init__(self, message: str, by_input: bool = False) -> None:
+        super().__init__(message)
+        self.by_input = by_input
 
 
 class _Manager(AsyncKernelManager):
@@ -98,7 +105,7 @@ class Kernel:
                 on_notebook_start=remember,
             )
         except papermill.PapermillExecutionError as error:
-            raise StageError(_explained(error, template)) from None
+            raise _explained(error, template) from None
         except RuntimeError:  # how nbclient and jupyter_client tell of a dead kernel
             raise StageError("Its Python process died. The usual cause is a lack of memory.") from None
         finally:
@@ -129,11 +136,11 @@ def _read_template(path: Path) -> Any:
     except Exception as error:  # jupytext's and nbformat's errors share no base
         raise SettingError(f"Cannot read the template {path}: {error}. Give a .ipynb or a percent .py file.") from None
     notebook = nbformat.v4.upgrade(notebook)
-    notebook.metadata = nbformat.from_dict({"kernelspec": KERNELSPEC})
+    notebook.metadata = nbformat.from_dict(METADATA)
     return notebook
 
 
-def _explained(error: Any, template: Path) -> str:
+def _explained(error: Any, template: Path) -> StageError:
     if error.ename in _USER_ERRORS:
-        return str(error.evalue)
-    return f"{template.name} raised {error.ename}: {str(error.evalue)[:500].rstrip('.')}."
+        return StageError(str(error.evalue), by_input=True)
+    return StageError(f"{template.name} raised {error.ename}: {str(error.evalue)[:500].rstrip('.')}.")

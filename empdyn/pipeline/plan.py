@@ -8,6 +8,7 @@ from typing import Any
 
 from empdyn.errors import SettingError
 from empdyn.pipeline.provenance import versions
+from empdyn.pipeline.render import FIGURES
 from empdyn.spec.analysis import Analysis
 from empdyn.spec.paths import input_files, portable
 from empdyn.spec.report import ReportSettings
@@ -89,6 +90,6 @@ def plan_for(analysis: Analysis, formats: Sequence[str]) -> Plan:
             files[key] = file_digest(path)
         except OSError as error:
             raise SettingError(f"Cannot read {path} ({key}): {error.strerror}.") from None
-    needed = [figure for document, figure in (("latex", "pdf"), ("docx", "png")) if document in formats]
+    needed = [figure for document, figure in FIGURES.items() if document in formats]
     figure_formats = list(dict.fromkeys(["svg", *analysis.figure_formats, *needed]))
     return Plan(analysis, files, digest(code_digest(), versions()), figure_formats)

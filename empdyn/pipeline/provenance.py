@@ -15,6 +15,7 @@ from empdyn.output.text import escape
 from empdyn.spec.analysis import Analysis
 from empdyn.spec.paths import given, portable, with_paths
 from empdyn.toolchain.files import code_digest
+from empdyn.toolchain.julia import pysr_version
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "sympy", "statsmodels", "cvxpy", "matplotlib", "papermill")
 
@@ -31,7 +32,7 @@ def record(analysis: Analysis, files: Mapping[str, str]) -> dict[str, Any]:
         "data": Path(analysis.data or "").name,
         "sha256": dict(files),
         "seed": analysis.seed,
-        "versions": versions(),
+        "versions": versions() | ({"pysr": pysr_version()} if analysis.backend == "pysr" else {}),
         "source": code_digest(),
         "platform": f"{platform.system()} {platform.machine()}",
         "settings": with_paths(analysis.model_dump(mode="json"), lambda key, path: Path(path).name),

@@ -18,8 +18,10 @@ from empdyn.toolchain.quarto import quarto
 Cell = dict[str, Any]
 FORMATS = {"html": ("html", "html"), "pdf": ("typst", "pdf"), "latex": ("latex", "tex"), "docx": ("docx", "docx")}
 """Quarto's name and the file's ending for each of our formats."""
+METADATA = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 _OTHER_NAMES = {"tex": "latex", "word": "docx"}
-_FIGURES = {"latex": "pdf", "docx": "png"}
+FIGURES = {"latex": "pdf", "docx": "png"}
+"""The figures of the formats that cannot hold SVG."""
 _TROUBLE = re.compile(r"(?m)^.*(?:Unable to resolve crossref|Could not convert TeX|Could not fetch|not found).*$")
 
 
@@ -63,11 +65,11 @@ def render(
         # Each has a folder of its own, because two Quartos in one folder delete each other's files.
         with tempfile.TemporaryDirectory(prefix="empdyn-") as scratch:
             folder = Path(scratch)
-            for place, path in {**files, **assets()}.items():
+            for place, path in {**files, **_assets()}.items():
                 (folder / place).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, folder / place)
             (folder / "_quarto.yml").write_text("project: {type: default}\n")
-            (folder / f"{stem}.ipynb").write_text(_notebook(cells, front, files, _FIGURES.get(name)))
+            (folder / f"{stem}.ipynb").write_text(_notebook(cells, front, files, FIGURES.get(name)))
             log = quarto(["render", f"{stem}.ipynb", "--to", target], folder)
             return (folder / f"{stem}.{ending}").read_bytes(), [line.strip() for line in _TROUBLE.findall(log)]
 
@@ -77,7 +79,7 @@ def render(
     return documents, list(dict.fromkeys(line for _, lines in results.values() for line in lines))
 
 
-def assets() -> dict[str, Path]:
+def _assets() -> dict[str, Path]:
     return {f"assets/{name}": path for name, path in files_under(shipped("templates") / "assets").items()}
 
 
@@ -87,8 +89,7 @@ def _notebook(cells: Sequence[Cell], front: Mapping[str, Any], files: Mapping[st
     # Quarto reads a cell's source as a list of lines.
     for cell in numbered:
         cell["source"] = "".join(cell["source"]).splitlines(keepends=True)
-    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    text = json.dumps({"cells": numbered, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+    text = json.dumps({"cells": numbered, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5})
 
     def swapped(match: re.Match[str]) -> str:
         return f"({other})" if (other := f"{match[1]}.{figures}") in files else match[0]

@@ -13,6 +13,7 @@ from empdyn.pipeline.folder import Folder, claimed
 from empdyn.pipeline.plan import Plan, plan_for
 from empdyn.pipeline.provenance import resolved_file
 from empdyn.pipeline.render import FORMATS, formats_from
+from empdyn.pipeline.schedule import Failure
 from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.spec.file import settings_of
 from empdyn.spec.running import STAGES, StageName
@@ -34,10 +35,6 @@ class Report:
     """What Quarto could not typeset, and any earlier document that was removed as out of date."""
 
 
-def default_folder(source: str | PathLike[str]) -> Path:
-    return Path(f"{Path(source).stem}-report")
-
-
 def run(
     source: str | PathLike[str],
     settings: Mapping[str, Any] | None = None,
@@ -55,7 +52,7 @@ def run(
     analysis = analysis_from(settings_of(source, settings))
     if analysis.grid or analysis.each_group:
         raise SettingError("`grid` and `each_group` make a batch. Run it with `empdyn run` or `empdyn.run_batch`.")
-    return run_analysis(analysis, Path(out or default_folder(source)), formats_from(formats), stage, quiet)
+    return run_analysis(analysis, Path(out or f"{Path(source).stem}-report"), formats_from(formats), stage, quiet)
 
 
 def run_analysis(
@@ -93,7 +90,7 @@ def deliver(plan: Plan, out: Path, formats: Sequence[str], make: Callable[[], Bu
             return Report(out, documents, _summary(out))
         built = make()
         if built.failure:
-            raise _failed(folder, built.files, *built.failure)
+            raise _failed(folder, built.files, built.failure)
         resolved = {"resolved.yml": resolved_file(plan.analysis, out).encode()}
         removed = folder.publish(built.files | resolved, plan.edition)
     notes = [
@@ -106,8 +103,9 @@ def _summary(out: Path) -> dict[str, Any]:
     return {key: value for key, value in (read_json(out / "results.json") or {}).items() if key != "result"}
 
 
-def _failed(folder: Folder, files: Mapping[str, bytes], stage: StageName, reason: str) -> EmpdynError:
-    if stage == STAGES[0] and " raised " not in reason:
+def _failed(folder: Folder, files: Mapping[str, bytes], failure: Failure) -> EmpdynError:
+    stage, reason, by_input = failure
+    if stage == STAGES[0] and by_input:
         # Data that cannot be read: no work has been done, so there is nothing to keep.
         return EmpdynError(reason)
     place = "unfinished/" if "results.json" in folder.written else ""

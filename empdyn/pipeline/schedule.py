@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from threading import Condition
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from empdyn.base.workers import cores
 from empdyn.pipeline.cache import NOTEBOOK, Cache
@@ -24,6 +24,13 @@ _LANES: tuple[Sequence[StageName], ...] = (
 )
 
 
+class Failure(NamedTuple):
+    stage: StageName
+    reason: str
+    by_input: bool
+    """Whether the data or the settings are the cause, as opposed to code."""
+
+
 class Schedule:
     """The stages of one run. After a failure, the stages before the failed one still finish, and later ones stop."""
 
@@ -32,7 +39,7 @@ class Schedule:
     ) -> None:
         self.plan, self.cache, self.stages, self.forced, self.quiet = plan, cache, stages, forced, quiet
         self.ran: list[StageName] = []
-        self.failure: tuple[StageName, str] | None = None
+        self.failure: Failure | None = None
         self._waiting, self._changed = list(stages), Condition()
         self._finished: set[StageName] = set()
         self._stopped: set[StageName] = set()
@@ -118,16 +125,16 @@ class Schedule:
         try:
             kernel.execute(self.plan.template(stage), folder / NOTEBOOK)
             self.cache.finish(stage, key)
-            reason = None
+            failure = None
         except StageError as error:
-            reason = str(error)
+            failure = Failure(stage, str(error), error.by_input)
         with self._changed:
             del self._running[stage]
-            if reason is None:
+            if failure is None:
                 self._finished.add(stage)
                 self._changed.notify_all()
             elif stage not in self._stopped:
-                self.failure = stage, reason
+                self.failure = failure
                 self._stop(STAGES[STAGES.index(stage) :])
             return stage not in self._stopped
 

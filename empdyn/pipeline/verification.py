@@ -59,7 +59,7 @@ def verify(folder: str | PathLike[str], data: str | PathLike[str] | None = None,
     for name, then in made.get("versions", {}).items():
         changes += [f"{name} was {then} and is {now}."] if (now := versions().get(name, then)) != then else []
     if built.failure:
-        return Verdict((f"The {built.failure[0]} stage now fails: {built.failure[1]}",), tuple(changes))
+        return Verdict((f"The {built.failure.stage} stage now fails: {built.failure.reason}",), tuple(changes))
     try:
         return Verdict(tuple(differences_between(old, json.loads(built.files["results.json"]))), tuple(changes))
     except (KeyError, TypeError) as error:

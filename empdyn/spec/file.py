@@ -37,6 +37,8 @@ _NO_BREAK = "The file holds no-break spaces, as text copied from a web page does
 
 def settings_of(source: str | PathLike[str], overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The settings of an analysis file, or of a data file alone, under the overrides, with absolute paths."""
+    if not isinstance(source, str | PathLike):
+        raise SettingError(f"Give the path of an analysis file or a data file, not a {type(source).__name__}.")
     path = Path(source).expanduser()
     settings = _read(path) if path.suffix.lower() in SUFFIXES else {"data": path.name}
     return _filled(overridden(anchored(settings, path.parent), anchored(overridden({}, overrides or {}), Path.cwd())))

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.metadata import version
 from importlib.util import find_spec
 
 from empdyn.toolchain.conda import Program, ToolError, install, installed
@@ -26,6 +27,11 @@ def find() -> Program:
         "JULIA_DEPOT_PATH": os.pathsep.join(str(prefix / "share" / depot) for depot in ("julia", "pysr/depot")),
     }
     return Program([str(prefix / "bin" / "python")], environment)
+
+
+def pysr_version() -> str:
+    """The version of the PySR that `find` gives."""
+    return version("pysr") if find_spec("pysr") else PACKAGES[0].partition("=")[2]
 
 
 def setup() -> Program:
