@@ -33,9 +33,10 @@ class Optimum(NamedTuple):
 def information(evaluation: Evaluation, count: int) -> tuple[Floats, Floats]:
     """The information matrix and the score."""
     matrix, score = np.zeros((count, count)), np.zeros(count)
-    for jacobian, residuals in evaluation.blocks():
-        matrix += jacobian.T @ jacobian
-        score += residuals @ jacobian
+    with np.errstate(all="ignore"):
+        for jacobian, residuals in evaluation.blocks():
+            matrix += jacobian.T @ jacobian
+            score += residuals @ jacobian
     return matrix, score
 
 

@@ -7,8 +7,8 @@ from itertools import count, islice
 import numpy as np
 
 from empdyn.base.arrays import Floats, floats
-from empdyn.base.expression import Node, names, with_numbers
-from empdyn.base.program import assemble
+from empdyn.base.expression import Node, names, walk, with_numbers
+from empdyn.base.program import Program, assemble
 from empdyn.discovery.library import arguments
 from empdyn.discovery.magnitudes import magnitudes
 from empdyn.discovery.scoring import IMPOSSIBLE, Evaluation, Optimum, minimize
@@ -19,6 +19,8 @@ _MOST_ROWS = 400
 _MOST_DRAWS = 120
 _FEWEST_DRAWS = 12
 _AGREEING = 5
+_PHASES = 6
+_MOST_FREQUENCIES = 6_000
 
 
 def size_of(values: Floats) -> float:
@@ -47,6 +49,37 @@ def drawn_starts(usual: Mapping[str, float], analysis: Analysis) -> Iterator[dic
         inside = np.where(np.isfinite(inside), inside, np.where(low > -np.inf, low + abs(values), high - abs(values)))
         values = np.where((values > low) & (values < high), values, inside)
         yield dict(zip(usual, values.tolist(), strict=True)) | given
+
+
+def _tunings(
+    laws: Mapping[str, Node], program: Program, rows: Floats, targets: Floats, values: Floats
+) -> Iterator[dict[str, float]]:
+    """For each sine of one variable, the frequency at which the residuals swing most. A descent would not find it."""
+    residuals = np.nan_to_num(targets - program.evaluate(rows, values))
+    for law, left in zip(laws.values(), residuals.T, strict=True):
+        for angle in dict.fromkeys(node.args[0] for node in walk(law) if node.op in ("sin", "cos")):
+            inner = assemble([angle], program.variables, program.parameters)
+            if len(used := names([angle], "var")) != 1 or inner.lags:
+                continue
+            column = program.variables.index(used[0])
+            levels = np.unique(rows[:, column])
+            if len(levels) < 8:
+                continue
+            # Beyond half a turn between the closest levels, a frequency is an alias of a lower one.
+            grid = np.arange(2, _MOST_FREQUENCIES) * math.pi / (3 * np.ptp(levels))
+            grid = grid[grid <= math.pi / np.quantile(np.diff(levels), 0.1)]
+            best = grid[
+                np.argmax(np.abs(np.exp(1j * np.outer(grid, rows[:, column] - levels[0])) @ (left - left.mean())))
+            ]
+
+            def pace(values: Floats, inner: Program = inner, column: int = column) -> float:
+                return abs(inner.linearize(rows[:1, : inner.width], values)[1][0, 0, column])
+
+            for place, name in enumerate(program.parameters):
+                with np.errstate(all="ignore"):
+                    power = np.log2(pace(values * (1 + (np.arange(len(values)) == place))) / pace(values))
+                if abs(abs(power) - 1) < 1e-6:
+                    yield {name: float(abs(values[place]) * (best / pace(values)) ** power)}
 
 
 def regressed_starts(
@@ -79,7 +112,8 @@ def regressed_starts(
         {state: size_of(column) for state, column in zip(laws, targets.T, strict=True)},
     )
     draws = drawn_starts({name: usual.get(name, 1.0) for name in constants}, analysis)
-    settled = all(name in analysis.start | analysis.fixed for name in constants)
+    user = analysis.start | analysis.fixed
+    settled = all(name in user for name in constants)
     optima: list[Optimum] = []
     for index, start in enumerate(islice(draws, 1 if settled else _MOST_DRAWS), 1):
         optimum = minimize(objective, np.array(list(start.values())), *limits_of(constants, analysis), 60, 1e-3)
@@ -88,6 +122,12 @@ def regressed_starts(
         agreeing = sum(each.evaluation.deviance < optima[0].evaluation.deviance + 0.02 for each in optima)
         if index >= _FEWEST_DRAWS and agreeing >= _AGREEING:
             break
+    for tuned in _tunings(laws, program, given, targets, optima[0].values) if optima and not settled else ():
+        for start in islice(draws, _PHASES):
+            values = np.array(list((start | tuned | {name: start[name] for name in tuned if name in user}).values()))
+            optimum = minimize(objective, values, *limits_of(constants, analysis), 60, 1e-3)
+            optima = sorted([*optima, optimum], key=lambda each: each.evaluation.deviance)
+    optima = [each for each in optima if each.evaluation.deviance < math.inf]
     distinct: dict[int, Floats] = {}
     # Of optima that fit alike, as a constant and its negative may, the one with the fewest minus signs is kept.
     for optimum in sorted(optima, key=lambda each: int((each.values < 0).sum())):

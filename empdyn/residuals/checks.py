@@ -22,14 +22,14 @@ _CHECKS = {
     "Runs": "signs in random order",
 }
 _MEMORY = {
-    "ode": "Allow more terms or delays, look for a missing state or input, or try kind: sde if shocks persist.",
-    "sde": "Look for a missing term, state or input, or try order: 2. A negative first lag means measurement noise.",
-    "map": "Raise max_lag, allow more terms, or look for a missing state or input.",
+    "ode": "Allow more terms or delays, look for a missing state or input, or try `kind: sde` if shocks persist.",
+    "sde": "Look for a missing term, state or input, or try `order: 2`. A negative first lag is measurement noise.",
+    "map": "Raise `max_lag`, allow more terms, or look for a missing state or input.",
 }
 _SPREAD = {
-    "ode": "Try errors: log or errors: proportional, or give a column of weights.",
+    "ode": "Try `errors: log` or `errors: proportional`, or give a column of weights.",
     "sde": "Let the diffusion depend on the states and inputs; the estimate from quadratic variation suggests a form.",
-    "map": "Try errors: log, errors: proportional or a family for counts, and compare OLS with GLS.",
+    "map": "Try `errors: log`, `errors: proportional` or a family for counts, and compare OLS with GLS.",
 }
 
 
@@ -41,7 +41,7 @@ def advice(test: str, kind: Kind) -> str:
         "and take intervals from the block bootstrap.",
         "Breusch–Pagan": f"The spread changes with the state or an input. {_SPREAD[kind]}",
         "Jarque–Bera": "The residuals are skewed or heavy-tailed. Check the largest for recording errors, "
-        "try errors: log for a positive quantity, and take intervals from the block bootstrap.",
+        "try `errors: log` for a positive quantity, and take intervals from the block bootstrap.",
         "Runs": f"The signs of the residuals follow a pattern. {_MEMORY[kind]}",
     }[test]
 

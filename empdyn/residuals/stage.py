@@ -90,5 +90,5 @@ def _diffusion_findings(diffusion: Diffusion, result: Result) -> list[Finding]:
         cause = "Raw increments take the drift as constant over a step, which the model's likelihood does not"
     else:
         return []
-    message = f"The plain estimate of the noise in \"{state}\" is {ratio:.2g} times the model's. {cause}, so rely on the model's."
+    message = f"""The plain estimate of the noise in "{state}" is {ratio:.2g} times the model's. """
     return [Finding("diffusion", "info", f"{message}{cause}, so rely on the model's.")]

@@ -145,7 +145,7 @@ def _symbolic(whole: Table, analysis: Analysis, angles: Sequence[str], extra: Se
         weights = 1 / np.maximum(sizes, 0.1 * np.median(sizes)) ** 2
         for root, target in ((False, np.abs(table.target) / _MEAN_OF_ABSOLUTE), (True, table.target**2)):
             problem = replace(weighted_problem(table.rows, target, weights ** (1 + root)), observations=count)
-            for _, equation, *_ in proposer.from_terms(
+            for _, equation, _ in proposer.from_terms(
                 _NAME, problem, wide=not root, extra=terms, familiar=terms, keep=4, width=6
             ):
                 if (

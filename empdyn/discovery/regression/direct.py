@@ -86,6 +86,10 @@ def regress(
         parts = assessed(values)
         return Evaluation(sum(part.deviance for part in parts), blocks) if parts else IMPOSSIBLE
 
+    with np.errstate(all="ignore"):
+        if any(each.family != "additive" for each in errors.values()) and not assessed(constants.values):
+            # A start that predicts a negative amount may still lead, by least squares, to one that does not.
+            constants = regress(laws, tables, dict.fromkeys(laws, Measurement()), constants, 1e-2).constants
     iterations = 200 if tolerance < 1e-3 else 25
     values, evaluation, converged = minimize(
         objective, constants.values, constants.low, constants.high, iterations, tolerance

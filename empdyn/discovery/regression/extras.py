@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from empdyn.base.expression import Node, call, number, parameter, variable
+from empdyn.base.expression import ONE, Node, call, number, parameter, variable
+from empdyn.discovery.regression.lattice import leaves_in
 from empdyn.discovery.regression.table import Table
-from empdyn.discovery.terms import Term, term_of
+from empdyn.discovery.terms import Equation, Term, equation_from, shape_of, term_of
 
 _MOST_FACTORS = 4
 
@@ -25,6 +26,21 @@ def growth_terms(table: Table, state: str) -> list[Term]:
         powers = (call("mul", parameter(value=rate), table.leaves[i]) for i, rate in zip(order, rates, strict=False))
         terms.append(term_of(own, *(call("exp", power) for power in powers)))
     return terms
+
+
+def as_growth(equation: Equation, state: str) -> Equation:
+    """For a lone term x·exp(a·y)·exp(b·z)… or x/(k + y), the terms x, xy, xz….
+
+    Growth that slows with density is as common a map as the logistic one, and so is given the same length.
+    """
+    if len(equation.terms) != 1 or (term := equation.terms[0]).powers != ((variable(state), 1),) or not term.atoms:
+        return equation
+    leaves = [leaves_in([atom])[0] for atom in term.atoms]
+    for atom, leaf in zip(term.atoms, leaves, strict=True):
+        usual = call("exp", call("mul", parameter(), leaf)), call("div", ONE, call("add", parameter(), leaf))
+        if shape_of(atom) not in map(shape_of, usual):
+            return equation
+    return equation_from((term_of(variable(state), leaf), 1.0) for leaf in (ONE, *leaves))
 
 
 def forcing_terms(table: Table, time: Node) -> list[Term]:

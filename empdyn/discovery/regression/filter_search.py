@@ -50,7 +50,7 @@ class FilterSearch:
             for law in laws
         ]
         price = sum(pool.price(law, count) for pool, law, count in zip(self.pools, laws, counts, strict=True))
-        fit = Filter(Filtered(nodes, constants, errors, variances), self.lattice, self.depth).fitted(2e-2, 5)
+        fit = Filter(Filtered(nodes, constants, errors, variances), self.lattice, self.depth).loosened().fitted(2e-2, 6)
         if not fit.converged and (not self.judged or fit.deviance + price < self.best[0].score + _HOPELESS):
             fit = Filter(fit, self.lattice, self.depth).fitted(2e-2, 20)
         return self._kept(laws, fit, price)

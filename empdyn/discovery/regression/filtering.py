@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from empdyn.discovery.regression.table import Constants
 from empdyn.discovery.scoring import IMPOSSIBLE, Evaluation, information, minimize
 
 PROCESS, PROCESS_SHARE, MEASURED, MEASURED_SHARE = range(4)
+SHARES = PROCESS_SHARE, MEASURED_SHARE
 Variances = Mapping[tuple[str, int], float]
 """The parts of the noise that a law has, by state and part. A share multiplies the square of the level."""
 _STEP = 1e-7
@@ -95,6 +97,24 @@ class Filter:
         with np.errstate(all="ignore"):
             return np.where(self.logs, np.exp(values), values)
 
+    def wholes(self) -> dict[tuple[str, int], float]:
+        """For each part of the noise, the value at which it would make up all of its state's."""
+        squares = dict(zip(self.lattice.states, self.squares.tolist(), strict=True))
+        totals = {state: PRECISION**2 * square for state, square in squares.items()}
+        for (state, part), value in self.form.variances.items():
+            totals[state] += value * (squares[state] if part in SHARES else 1)
+        return {
+            (state, part): totals[state] / (squares[state] if part in SHARES else 1)
+            for state, part in self.form.variances
+        }
+
+    def loosened(self) -> "Filter":
+        """The filter with no variance near zero. Without process noise, the likelihood of a wrong start is rugged."""
+        variances = {key: max(self.form.variances[key], 0.02 * whole) for key, whole in self.wholes().items()}
+        loose = copy(self)
+        loose.form = replace(self.form, variances=variances)
+        return loose
+
     def run(self, vector: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """See `kalman.run_filter`. The vector holds the constants and then the variances."""
         constants, lattice = self.form.constants, self.lattice
@@ -118,7 +138,8 @@ class Filter:
         low = np.append(form.constants.low, np.zeros(len(form.variances)))
         high = np.append(form.constants.high, np.full(len(form.variances), np.inf))
         offset = len(observed) * math.log(2 * math.pi) + 2 * self.observed[self.counted & self.logs].sum()
-        least = np.where(form.vector == 0, 1.0, 0.1 * np.abs(form.vector))
+        sizes = np.abs(form.constants.values)
+        least = np.append(np.where(sizes > 0, 0.1 * sizes, 1), 0.01 * np.array(list(self.wholes().values())))
 
         def predicted(vector: Floats) -> tuple[Floats, Floats]:
             mean, variance, _, _ = self.run(vector)

@@ -47,7 +47,7 @@ class Gls:
             return []
         message = (
             f"Iterative GLS did not converge: {self.stop_reason}. Cross-validation chose iteration "
-            f"{self.selected_iteration}. Raise gls.iterations, or choose a simpler noise.form."
+            f"{self.selected_iteration}. Raise `gls.iterations`, or choose a simpler `noise.form`."
         )
         return [Finding("gls", "info", message)]
 

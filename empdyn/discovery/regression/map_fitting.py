@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from empdyn.base.measurement import Measurement
 from empdyn.discovery.magnitudes import magnitudes
 from empdyn.discovery.regression.direct import Predictor, Regression, regress
 from empdyn.discovery.regression.families import COUNTS, families_for, family_price, standardized
-from empdyn.discovery.regression.filtering import Filter, Filtered, Variances, initial_name
+from empdyn.discovery.regression.filtering import SHARES, Filter, Filtered, Variances, initial_name
 from empdyn.discovery.regression.lattice import Lattice, depth_of, leaves_in
 from empdyn.discovery.regression.noise import full_noises, is_measured, may_be_measured, noise_price, simplest_noise
 from empdyn.discovery.regression.structure import is_rounding
@@ -22,6 +23,7 @@ from empdyn.errors import DataError, FitError
 from empdyn.spec.analysis import Analysis
 
 Fit = Regression | Filtered
+_Fit = TypeVar("_Fit", bound=Fit)
 NO_CONSTANTS = "No constants were found with which the equations are defined at every row. Give `start` or `bounds`."
 _TRIAL_ROWS = 10_000
 _HIDDEN_DRAWS = 30
@@ -145,10 +147,19 @@ def _checked_starts(
     return starts
 
 
-def _possible(fit: Fit) -> Fit:
+def _possible(fit: _Fit) -> _Fit:
     if fit.deviance == math.inf:
         raise FitError(NO_CONSTANTS)
     return fit
+
+
+def _across_gaps(
+    laws: Mapping[str, Node], starts: Sequence[Constants], lattice: Lattice, analysis: Analysis
+) -> Filtered:
+    """A first fit where no regression is possible. Generous process noise keeps the filter near the data."""
+    steps = np.diff(lattice.filled().values, axis=0)
+    rough = {state: Measurement(floor=size_of(column)) for state, column in zip(laws, steps.T, strict=True)}
+    return _possible(_filtered(laws, starts, list(full_noises(rough, lattice, analysis)), lattice))
 
 
 def fit_form(laws: Mapping[str, Node], whole: Lattice, by_run: Sequence[str], analysis: Analysis) -> Fit:
@@ -160,12 +171,7 @@ def fit_form(laws: Mapping[str, Node], whole: Lattice, by_run: Sequence[str], an
             raise DataError(
                 f"errors: {analysis.errors} needs a map whose states are mostly observed together. Try proportional."
             )
-        rough = {
-            state: Measurement(floor=0.3 * size_of(np.diff(column)))
-            for state, column in zip(laws, lattice.filled().values.T, strict=True)
-        }
-        fit = _possible(_filtered(laws, starts, list(full_noises(rough, lattice, analysis)), lattice))
-        assert isinstance(fit, Filtered)
+        fit = _across_gaps(laws, starts, lattice, analysis)
         return _possible(finished(simplest_noise(fit, lattice, analysis), whole))
     score, direct = _likeliest(laws, starts, lattice, analysis)
     residuals = predictions(_possible(direct), lattice, lattice.values)[1]
@@ -195,8 +201,10 @@ def refit_form(
             require_steps(state, table, 0)
         return _possible(min((regress(laws, tables, errors, start) for start in starts), key=lambda fit: fit.deviance))
     if warm is None:
+        if lattice.is_sparse(depth_of(leaves_in(laws.values()))):
+            starts = [_across_gaps(laws, starts, lattice, analysis).constants]
         columns = dict(zip(laws, lattice.filled().values.T, strict=True))
-        relative = {key: key[1] % 2 or errors[key[0]].family == "log" for key in variances}
+        relative = {key: key[1] in SHARES or errors[key[0]].family == "log" for key in variances}
         variances = {
             (state, part): (0.2 * size_of(np.diff(columns[state])) / (size_of(columns[state]) if scaled else 1)) ** 2
             for (state, part), scaled in relative.items()

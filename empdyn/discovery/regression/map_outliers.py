@@ -14,6 +14,8 @@ from empdyn.discovery.regression.map_fitting import Fit, predictions
 _Solved = TypeVar("_Solved")
 _FEWEST = 15
 _MOST_SHARE = 0.1
+_TURNS = 4
+_DOUBTFUL, _GROSS = 4.0, 6.0
 _MAD = 0.6745
 
 
@@ -27,20 +29,28 @@ def _sizes(residuals: Floats) -> Floats:
     return sizes
 
 
-def _far_out(lattice: Lattice) -> Bools:
-    """Lone cells far outside the bulk of their column. They would bend a first fit enough to hide in it."""
-    far = np.zeros(lattice.values.shape, bool)
-    for column, cells in enumerate(lattice.values.T):
+def _far_out(lattice: Lattice, spans: float) -> Bools:
+    """Cells far outside the bulk of their column, alone or in pairs, unless another column was so just before.
+
+    They would bend a first fit enough to hide in it.
+    """
+    columns = np.hstack([lattice.values, lattice.drivers[:, 1:]])
+    far = np.zeros(columns.shape, bool)
+    for column, cells in enumerate(columns.T):
         if np.isfinite(cells).sum() >= _FEWEST:
             low, high = np.nanquantile(cells, [0.08, 0.92])
-            far[:, column] = (np.abs(cells - (low + high) / 2) > 2 * (high - low)) & (high > low)
-    return far & ~(np.roll(far, 1, axis=0) & np.roll(far, -1, axis=0))
+            far[:, column] = np.abs(cells - (low + high) / 2) > spans * (high - low)
+    led = np.roll(far.sum(axis=1, keepdims=True) - far, 1, axis=0) > 0
+    middles = far & np.roll(far, 1, axis=0) & np.roll(far, -1, axis=0)
+    lasting = middles | np.roll(middles, 1, axis=0) | np.roll(middles, -1, axis=0)
+    return (far & ~led & ~lasting)[:, : len(lattice.states)]
 
 
-def _gross(fit: Fit, lattice: Lattice, flagged: Bools) -> Bools:
+def _gross(fit: Fit, lattice: Lattice, flagged: Bools, limit: float | None = None) -> Bools:
     """The cells that the fit misses by far, unless the next row follows on from them: a real shock does persist."""
-    limit = max(6.0, math.sqrt(2 * math.log(lattice.values.size)) + 1.5)
+    limit = limit or max(_GROSS, math.sqrt(2 * math.log(lattice.values.size)) + 1.5)
     reach = depth_of(leaves_in(fit.laws.values())) + 1
+    unseen = flagged
     for _ in range(4):
         means, residuals = predictions(fit, lattice.without(flagged), lattice.values)
         large = _sizes(residuals) > limit
@@ -51,33 +61,41 @@ def _gross(fit: Fit, lattice: Lattice, flagged: Bools) -> Bools:
         if (found == flagged).all():
             break
         flagged = found
-    if not flagged.any():
+    # A fit that saw a wrong cell may have bent itself to follow on from it, so only the others can be cleared.
+    if not (unseen := flagged & unseen).any():
         return flagged
     mended = replace(lattice, values=np.where(flagged, means, lattice.values))
     as_seen, as_predicted = (
         np.roll(np.nansum(predictions(fit, each, lattice.values)[1] ** 2, axis=1), -1) for each in (lattice, mended)
     )
-    return flagged & ~((as_seen + 4 < as_predicted) & (as_seen > 0))[:, None]
+    follows = np.where(as_predicted > 0, as_seen + 4 < as_predicted, as_seen < limit**2) & (as_seen > 0)
+    return flagged & ~(unseen & follows[:, None])
 
 
 def without_outliers(
     lattice: Lattice, solve: Callable[[Lattice], _Solved], fit_of: Callable[[_Solved], Fit], wanted: bool
 ) -> tuple[_Solved, Bools]:
     """Solve, set aside the gross errors that the solution shows, and solve again until they stay the same."""
-    first, none = solve(lattice), np.zeros(lattice.values.shape, bool)
+    none = np.zeros(lattice.values.shape, bool)
     if not wanted:
-        return first, none
-    sizes = _sizes(predictions(fit_of(first), lattice, lattice.values)[1])
-    far = _far_out(lattice)
-    flagged = _gross(fit_of(first), lattice, none)
-    if flagged.any() or (far & (sizes > 3)).any():
-        flagged |= far
-    solved, used = first, none
-    for _ in range(3):
-        if not flagged.any() or flagged.sum() > _MOST_SHARE * np.isfinite(lattice.values).sum():
-            return first, none
+        return solve(lattice), none
+    most, used = _MOST_SHARE * np.isfinite(lattice.values).sum(), _far_out(lattice, 2)
+    used = used if used.sum() <= most else none
+    solved, cleared = solve(lattice.without(used)), none
+    for turn in range(_TURNS):
+        fit = fit_of(solved)
+        flagged = _gross(fit, lattice, used) & ~cleared
+        if turn == 0:
+            # Errors within the column's range widen the first fit's spread, so it gets a lower bar, for one turn.
+            doubtful = _gross(fit, lattice, used, _DOUBTFUL)
+            flagged = doubtful if max(2, most / 10) <= (doubtful & ~used).sum() <= most else flagged
+            # In a record that has gross errors, one that cannot be predicted, such as the first, may be one too.
+            flagged = flagged | (
+                _far_out(lattice, 0.75) & (lattice.without(flagged).history == 0)[:, None] & flagged.any()
+            )
+        flagged = flagged if flagged.sum() <= most else none
         if (flagged == used).all():
             break
+        cleared = cleared | (used & ~flagged) if turn else cleared
         solved, used = solve(lattice.without(flagged)), flagged
-        flagged = _gross(fit_of(solved), lattice, used)
     return solved, used

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from empdyn.base.expression import ONE, Node, variable
 from empdyn.base.measurement import Measurement
 from empdyn.base.workers import thread_map
 from empdyn.discovery.regression.direct import regress
-from empdyn.discovery.regression.extras import forcing_terms, growth_terms
+from empdyn.discovery.regression.extras import as_growth, forcing_terms, growth_terms
 from empdyn.discovery.regression.families import families_for
 from empdyn.discovery.regression.filter_search import FilterSearch
 from empdyn.discovery.regression.filtering import Filtered
@@ -71,7 +72,17 @@ def _explored(
         terms = forcing_terms(table, variable(series.time)) if forced else []
         return terms + (growth_terms(table, state) if "exp" in operators else [])
 
-    pool = Pool(state, series.states, table, analysis, _nulls(state, table), series.runs, series.angles, extra)
+    pool = Pool(
+        state,
+        series.states,
+        table,
+        analysis,
+        _nulls(state, table),
+        series.runs,
+        series.angles,
+        extra,
+        partial(as_growth, state=state),
+    )
     families = families_for(lattice.values[:, series.states.index(state)], analysis)
     # Over a narrow range, logarithms order the laws as the values themselves do.
     wide = [each for each in families[1:] if each.family == "log" and table.target.max() > 3 * table.target.min()]
@@ -93,12 +104,19 @@ def _explored(
         pool.explore([*leaves, *(lag for lag in lags if lag in used)], best.errors)
     if analysis.by_run is True:
         pool.vary_by_run()
+        for errors in families:
+            pool.judge(pool.best().law, errors)
     return pool
 
 
 def _leaves_something(pool: Pool) -> bool:
     residuals = pool.residuals(pool.best())
     return remembers(residuals) or bends(residuals, pool.table.where[:, None].astype(float))
+
+
+def _may_be_forced(pool: Pool) -> bool:
+    """Whether no law fits without time, or only one with far lags, which can mimic a season."""
+    return depth_of(leaves_in([pool.best().law.equation.node])) > 2 or _leaves_something(pool)
 
 
 def search(whole: Lattice, analysis: Analysis, stop: Session) -> Found:
@@ -119,7 +137,7 @@ def search(whole: Lattice, analysis: Analysis, stop: Session) -> Found:
 
     def explored(state: str) -> Pool:
         pool = _explored(state, source, leaves, lags[state], depth, analysis, stop)
-        if analysis.search.explicit_time == "auto" and time not in leaves and _leaves_something(pool) and not stop():
+        if analysis.search.explicit_time == "auto" and time not in leaves and _may_be_forced(pool) and not stop():
             timed = _explored(state, source, [time, *leaves], lags[state], depth, analysis, stop)
             pool = timed if timed.best().score < pool.best().score and not _leaves_something(timed) else pool
         return pool

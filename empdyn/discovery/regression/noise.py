@@ -9,12 +9,13 @@ import numpy as np
 from empdyn.base.expression import Node, number
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
-from empdyn.discovery.regression.families import COUNTS
+from empdyn.discovery.regression.families import COUNTS, family_price
 from empdyn.discovery.regression.filtering import (
     MEASURED,
     MEASURED_SHARE,
     PROCESS,
     PROCESS_SHARE,
+    SHARES,
     Filter,
     Filtered,
     Variances,
@@ -23,7 +24,7 @@ from empdyn.discovery.regression.lattice import Lattice
 from empdyn.discovery.starts import size_of
 from empdyn.spec.analysis import Analysis
 
-_MEASUREMENT_PRICE = 2.0
+_PART_PRICE = 3.0
 
 
 def may_be_measured(analysis: Analysis) -> bool:
@@ -58,34 +59,32 @@ def full_noises(
         yield {state: Measurement("log" if state in logs else "additive") for state in columns}, variances
 
 
+def _part_price(part: int, cells: int) -> float:
+    # Process noise is cheap, because without it a slow wander of the state is bought with false terms.
+    return math.log(cells) if part in SHARES else _PART_PRICE
+
+
 def noise_price(fit: Filtered, cells: int) -> float:
-    """What the variances add to a score. One that the law does not need costs only what its absence would lose."""
+    """What the noise adds to a score. A part that the law does not need costs only what its absence would lose."""
     if fit.deviance == math.inf:
         return math.inf
-    return sum(
-        min(strength, math.log(cells) + (_MEASUREMENT_PRICE if part >= MEASURED else 0))
-        for (_, part), strength in fit.strengths().items()
-    ) + 2 * sum(errors.family == "log" for errors in fit.errors.values())
+    parts = sum(min(strength, _part_price(part, cells)) for (_, part), strength in fit.strengths().items())
+    return parts + math.log(cells) + sum(family_price(errors, cells) for errors in fit.errors.values())
 
 
 def simplest_noise(fit: Filtered, lattice: Lattice, analysis: Analysis, depth: int | None = None) -> Filtered:
     """Drop, weakest first, the parts of the noise that are not worth their price."""
-    price = math.log(max(len(lattice), 2))
-    for key in sorted(fit.variances, key=fit.strengths().__getitem__):
-        state, part = key
+    strengths = fit.strengths()
+    for key in sorted(strengths, key=lambda key: strengths[key] - _part_price(key[1], len(lattice))):
+        (state, part), wholes = key, Filter(fit, lattice, depth).wholes()
         others = {other: value for other, value in fit.variances.items() if other != key}
-        kept = [other_part for owner, other_part in others if owner == state]
-        if not kept or (analysis.measurement_noise is True and part >= MEASURED > max(kept)):
+        kept = [other for other in others if other[0] == state]
+        if not kept or (analysis.measurement_noise is True and part >= MEASURED > max(kept)[1]):
             continue
-        if fit.variances[key] == 0:
-            fit = Filter(replace(fit, variances=others), lattice, depth).fitted(1e-2, 0)
-            continue
-        # The state's other parts take over, so none may start at zero, where its slope could be anything.
-        square = size_of(lattice.values[:, lattice.states.index(state)]) ** 2
-        spare = fit.variances[key] * (square if part % 2 else 1) / len(kept)
-        others |= {(state, each): others[state, each] + spare / (square if each % 2 else 1) for each in kept}
-        simpler = Filter(replace(fit, variances=others), lattice, depth).fitted(2e-2, 15)
-        if simpler.deviance < fit.deviance + price + (_MEASUREMENT_PRICE if part >= MEASURED else 0):
+        share = fit.variances[key] / wholes[key] / len(kept)
+        others |= {other: others[other] + share * wholes[other] for other in kept}
+        simpler = Filter(replace(fit, variances=others), lattice, depth).fitted(2e-2, 15 if share else 0)
+        if simpler.deviance < fit.deviance + _part_price(part, len(lattice)):
             fit = simpler
     return fit
 

@@ -11,6 +11,7 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, names, variable
 from empdyn.base.measurement import Measurement
+from empdyn.base.model import run_constant
 from empdyn.discovery.description import law_length
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.problem import Problem, weighted_problem
@@ -31,7 +32,12 @@ from empdyn.spec.law import SearchSettings
 
 # A law must beat "nothing" by this much more than its length, since a random walk's statistics are not chi-squared.
 _NULL_MARGIN = 4.0
+# The library holds many more functions than monomials, and one of them fits noise better by chance.
+_FUNCTION_PRICE = 2.0
+_NARROW = 0.25
+_LAG_PRICE = 2.0
 _VARYING_PRICE = 2.0
+_MOST_VARYING_TERMS = 5
 _TOLERANCE = 1e-2
 
 
@@ -43,10 +49,20 @@ class Law(NamedTuple):
     """The terms whose coefficients are not fitted."""
     varying: tuple[int, ...] = ()
     """The constants that vary by run, by their order of appearance."""
+    by_run: Floats | None = None
+    """[run, constant]: their last values, where some vary. The equation holds the medians."""
 
     @property
     def key(self) -> tuple[object, ...]:
         return self.equation.shape, self.known, self.varying
+
+    def run_values(self, parameters: Sequence[str], runs: Sequence[str]) -> dict[str, float]:
+        """The last value in each run of the constants that vary, given the names of all in order of appearance."""
+        if self.by_run is None:
+            return {}
+        return {
+            run_constant(parameters[i], run): self.by_run[row, i] for i in self.varying for row, run in enumerate(runs)
+        }
 
     def without(self, index: int) -> "Law":
         return Law(self.equation.without(index), self.known - {self.equation.terms[index]})
@@ -75,7 +91,7 @@ def demanded_leaves(search: SearchSettings, states: Sequence[str], leaves: Seque
 class Pool:
     """Proposes and judges laws for `state`. `nulls` are the laws that would mean that nothing was found.
 
-    `extra` gives terms from outside the library that suit a table.
+    `extra` gives terms from outside the library that suit a table, and `plainer` the equation whose length a law has.
     """
 
     def __init__(
@@ -88,12 +104,15 @@ class Pool:
         runs: tuple[str, ...],
         angles: Collection[str] = (),
         extra: Callable[[Table], list[Term]] = lambda table: [],
+        plainer: Callable[[Equation], Equation] = lambda equation: equation,
     ) -> None:
         self.state, self.states, self.table, self.analysis = state, states, table, analysis
-        self.runs, self.angles, self.extra = runs, angles, extra
+        self.runs, self.angles, self.extra, self.plainer = runs, angles, extra, plainer
         self._proposers: dict[tuple[Node, ...], Proposer] = {}
         self.rules = self.proposer(table.leaves).rules[state]
         self.nulls = [law for law in nulls if self.rules.admits(law.equation) and not self.rules.known]
+        narrow = table.rows.std(axis=0) < _NARROW * np.abs(table.rows.mean(axis=0))
+        self._narrow = {leaf for leaf, holds in zip(table.leaves, narrow, strict=True) if holds}
         self.judged: dict[tuple[object, ...], Scored] = {}
 
     def proposer(self, leaves: Sequence[Node]) -> Proposer:
@@ -123,9 +142,17 @@ class Pool:
     def price(self, law: Law, constants: int) -> float:
         """What a law with this many fitted constants adds to its deviance."""
         count, parsimony = self.table.observations, self.analysis.search.parsimony
-        length = law_length([law.equation], [variable(self.state)], sum(leaf.op == "var" for leaf in self.table.leaves))
+        length = law_length(
+            [plain := self.plainer(law.equation)],
+            [variable(self.state)],
+            sum(leaf.op == "var" for leaf in self.table.leaves),
+        )
+        length += _FUNCTION_PRICE * sum(bool(term.atoms) for term in plain.terms)
+        # Over a narrow range every function is nearly straight, and its choice does the work of a constant.
+        curved = [term for term in plain.terms if term.atoms or sum(n for _, n in term.powers) > 1]
+        length += math.log(count) * any(set(leaves_in([term.node])) <= self._narrow for term in curved)
         lags = [source_of(leaf)[1] for leaf in leaves_in([law.equation.node]) if leaf.op == "lag"]
-        length += sum(1 + 2 * math.log(lag) for lag in lags) + _VARYING_PRICE * len(law.varying)
+        length += sum(_LAG_PRICE + 2 * math.log(lag) for lag in lags) + _VARYING_PRICE * len(law.varying)
         if self.is_null(law):
             length = -_NULL_MARGIN - 2 * math.log(len(self.states))
         # With few rows a constant buys more fit by chance than the asymptotic price allows for.
@@ -140,10 +167,12 @@ class Pool:
             return before
         naming = named([law.equation], [law.known])
         parameters = names(naming.laws, "par")
-        constants = constants_of(naming.laws, naming.values, self.runs, [parameters[i] for i in law.varying])
+        values = naming.values | law.run_values(parameters, self.runs)
+        constants = constants_of(naming.laws, values, self.runs, [parameters[i] for i in law.varying])
         tables, families = {self.state: self.table}, {self.state: errors}
         fit = regress({self.state: naming.laws[0]}, tables, families, constants, _TOLERANCE)
-        typical = np.median(fit.constants.values[constants.places], axis=0)
+        typical = np.median(by_run := fit.constants.values[constants.places], axis=0)
+        law = law._replace(by_run=by_run if law.varying else None)
         law = law._replace(equation=naming.updated(dict(zip(parameters, typical.tolist(), strict=True)))[0])
         deviance, count = fit.deviance / self.table.redundancy, len(constants.values)
         score = deviance + self.price(law, count) + family_price(errors, self.table.observations)
@@ -193,7 +222,10 @@ class Pool:
         seeds = [seed for seed in seeds if set(leaves_in([seed.node])) <= set(table.leaves)]
         found = proposer.from_terms(self.state, problem, wide=False, keep=4, width=8)
         seeds += [each.equation for each in found[:2]]
-        found += proposer.from_terms(self.state, problem, seeds=seeds, extra=self.extra(table), keep=8)
+        extra = self.extra(table)
+        found += proposer.from_terms(self.state, problem, seeds=seeds, extra=extra, keep=8, each=3)
+        alone = [Equation((term,), (1.0,)) for term in extra]
+        found += [proposer.refined(self.state, problem, each) for each in alone if self.rules.admits(each)]
         return [Law(each.equation, frozenset(self.rules.known)) for each in found]
 
     def explore(self, leaves: Sequence[Node], errors: Measurement) -> None:
@@ -236,13 +268,28 @@ class Pool:
         return list(best.values())
 
     def vary_by_run(self) -> None:
-        """Let the constants of the leading laws vary by run, one at a time, while that pays."""
-        for scored in sorted(self.leaders(), key=lambda each: each.constants)[:12]:
-            count = len(named([scored.law.equation], [scored.law.known]).values)
-            while options := [
-                tuple(sorted({*scored.law.varying, i})) for i in range(count) if i not in scored.law.varying
-            ]:
-                trials = [self.judge(scored.law._replace(varying=option), scored.errors) for option in options]
-                if (best := min(trials, key=lambda each: each.score)).score >= scored.score:
+        """Let the constants of short laws vary by run, and then share each one that need not.
+
+        Runs that differ blur a pooled search, so the longest also propose laws on their own.
+        """
+        demanded = demanded_leaves(self.analysis.search, self.states, self.table.leaves)
+        errors, table = (
+            self.best().errors,
+            self.table.on([leaf for leaf in self.table.leaves if leaf.op == "var" or leaf in demanded]),
+        )
+        laws = [each.law for each in sorted(self.leaders(), key=lambda each: each.constants)[:10]]
+        for run in np.argsort(-np.bincount(table.runs), kind="stable")[:3]:
+            if len(alone := table.take(table.runs == run)) >= 8:
+                laws += self.proposals(alone, errors)
+        free = []
+        for law in {law.key: law for law in reversed(laws) if len(law.equation.terms) <= _MOST_VARYING_TERMS}.values():
+            count = len(named([law.equation], [law.known]).values)
+            free.append(self.judge(law._replace(varying=tuple(range(count))), errors))
+        for scored in sorted(free, key=lambda each: each.score)[:5]:
+            while varying := scored.law.varying:
+                fewer = [scored.law._replace(varying=tuple(j for j in varying if j != i)) for i in varying]
+                if (
+                    best := min((self.judge(law, errors) for law in fewer), key=lambda each: each.score)
+                ).score >= scored.score:
                     break
                 scored = best

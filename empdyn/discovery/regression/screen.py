@@ -20,6 +20,7 @@ _USUAL_MOST_LAG = 12
 _MOST_ROWS = 5_000
 _MOST_TERMS = 20
 _MOST_LAGS = 8
+_PLENTY = 60
 
 
 class Screen(NamedTuple):
@@ -56,10 +57,10 @@ class _Sketch(NamedTuple):
 
 
 def most_lag(lattice: Lattice, analysis: Analysis) -> int:
-    """The user's limit or ours, cut to what leaves most of the steps to fit."""
+    """The user's limit or ours, cut to what leaves enough of the steps to fit."""
     steps = [int((lattice.history > depth).sum()) for depth in range((analysis.max_lag or _USUAL_MOST_LAG) + 1)]
-    needed = max((0.3 if analysis.max_lag else 0.75) * steps[0], 2 * FEWEST_STEPS)
-    return 0 if analysis.max_lag == 0 else max(sum(count >= needed for count in steps) - 1, 0)
+    needed = 0.2 * steps[0] if analysis.max_lag else np.clip(_PLENTY, 0.2 * steps[0], 0.75 * steps[0])
+    return 0 if analysis.max_lag == 0 else max(sum(count >= max(needed, 2 * FEWEST_STEPS) for count in steps) - 1, 0)
 
 
 def _leaves(lattice: Lattice, depth: int) -> list[Node]:
@@ -128,14 +129,12 @@ def _lags_in(sketch: _Sketch, table: Table) -> list[Node]:
 
 def likely_lags(lattice: Lattice, state: str, depth: int) -> list[Node]:
     """The lags, of at most `depth` rows, that help to predict the state, with the first lag of each such column."""
-    table = lattice.table(state, _leaves(lattice, depth))
-    if depth == 0 or len(table) < FEWEST_STEPS:
-        return []
-    found = [
-        leaf
-        for sketch in sorted(_sketches(table, state), key=lambda each: each.score)
-        for leaf in _lags_in(sketch, table)
-    ]
+    found, rows = [], 0
+    for reach in dict.fromkeys(min(depth, each) for each in (depth, 3, 1) if depth):
+        # Where cells are missing, far lags leave few rows, and near ones deserve a look with all of theirs.
+        if len(table := lattice.table(state, _leaves(lattice, reach))) >= max(1.3 * rows, FEWEST_STEPS):
+            sketches, rows = sorted(_sketches(table, state), key=lambda each: each.score), len(table)
+            found += [leaf for sketch in sketches for leaf in _lags_in(sketch, table)]
     found = list(dict.fromkeys(found))[:_MOST_LAGS]
     return sorted({*found, *(lagged(source_of(leaf)[0], 1) for leaf in found)}, key=lambda leaf: source_of(leaf)[::-1])
 

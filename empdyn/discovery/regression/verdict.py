@@ -66,7 +66,10 @@ def with_names(
         if name not in naming.values:
             raise SettingError(f'`by_run` names "{name}", which the law does not have.{suggest(name, naming.values)}')
     varying = [names([node], "par")[i] for node, law in zip(naming.laws, laws, strict=True) for i in law.varying]
-    constants = constants_of(naming.laws, naming.values, series.runs, [*varying, *by_run])
+    values = dict(naming.values)
+    for node, law in zip(naming.laws, laws, strict=True):
+        values |= law.run_values(names([node], "par"), series.runs)
+    constants = constants_of(naming.laws, values, series.runs, [*varying, *by_run])
     return dict(zip(series.states, naming.laws, strict=True)), constants
 
 
