@@ -15,6 +15,7 @@ systems:
    empdyn run, "empdyn run, a batch of two", empdyn verify]
 methods:
   empdyn: {rows: [50, 500, 5000]}
+quick: {systems: [read, fit, load, sweep]}
 tables:
   - by: operation
     show: {50 rows: median small, 500 rows: median usual, "5,000 rows": median large, Growth: median growth}

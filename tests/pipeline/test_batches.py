@@ -1,7 +1,7 @@
 import os
+import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,8 +10,11 @@ from distributed import LocalCluster
 
 import empdyn
 from empdyn.cli import main
+from empdyn.pipeline import remote
 from empdyn.pipeline.executors import execute
 from empdyn.pipeline.jobs import jobs_for
+from empdyn.spec.analysis import analysis_from
+from empdyn.spec.file import settings_of
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +61,14 @@ def test_a_grid_is_crossed_and_a_bad_value_fails_alone(project):
     assert list(jobs_for(["a/x.csv", "a/x.csv", "b/y.csv"], {})) == ["a-x.csv", "a-x.csv-2", "y"]
 
 
+def test_a_remote_job_needs_no_shared_disk(project, tmp_path):
+    order = remote.order_for(analysis_from(settings_of(project)), tmp_path / "out", ())
+    shutil.rmtree(project.parent)
+    built, cache = remote.fulfil(order)
+    assert built.failure is None and "results.json" in built.files
+    assert remote.fulfil(order._replace(settings=order.settings | {"title": "New"}, cache=cache))[0].ran == []
+
+
 def test_groups_give_the_same_results_locally_and_on_dask(project, make, scheduler, tmp_path):
     groups = {"../<b>north</b>": make.growth(0.8), "=south": make.growth(0.5), "short": make.growth(0.5).head(2)}
     table = pd.concat(groups, names=["site", None]).reset_index(level=0)
@@ -72,9 +83,23 @@ def test_groups_give_the_same_results_locally_and_on_dask(project, make, schedul
     page = local.index.read_text()
     assert "&lt;b&gt;north" in page and 'href="site-south/results.json"' in page and "site: short" in page
 
-    command = ["run", str(project), "-p", "group=site", "-p", "each_group=yes", "--to", "", "--scheduler", scheduler]
+    (bad := tmp_path / "bad.yml").write_text("data: [")
+    command = [
+        "run",
+        str(project),
+        str(bad),
+        "-p",
+        "group=site",
+        "-p",
+        "each_group=yes",
+        "--to",
+        "",
+        "--scheduler",
+        scheduler,
+    ]
     result = CliRunner().invoke(main, [*command, "--out", str(tmp_path / "dask")])
-    assert result.exit_code == 1 and "1 of 3 analyses failed" in result.stderr
+    assert result.exit_code == 1 and "2 of 4 analyses failed" in result.stderr and "bad.yml, line 1" in result.stderr
     for name, report in local.reports.items():
-        assert empdyn.load(tmp_path / "dask" / name).parameters.equals(empdyn.load(report.folder).parameters)
-        assert Path(tmp_path, "dask", name, ".empdyn/discover/done.json").is_file()
+        remote_folder = tmp_path / "dask" / f"analysis-{name}"
+        assert empdyn.load(remote_folder).parameters.equals(empdyn.load(report.folder).parameters)
+        assert (remote_folder / ".empdyn/discover/done.json").is_file()

@@ -1,8 +1,13 @@
+import os
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from empdyn.toolchain import conda, julia, quarto
+from empdyn.toolchain.files import PACKAGE
 
 
 @pytest.fixture
@@ -46,3 +51,21 @@ def test_a_failure_of_quarto_is_one_message(tmp_path):
     with pytest.raises(conda.ToolError, match="Quarto failed") as failure:
         quarto.quarto(["render", "absent.qmd"], tmp_path)
     assert "Stack trace" not in str(failure.value)
+
+
+def test_an_installation_compiles_once_with_a_message_and_outside_its_own_folder(tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "empdyn", ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "_shipped/templates").mkdir(parents=True)
+    environment = os.environ | {"EMPDYN_CACHE": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
+    code = "import numpy; from empdyn.base.signals import locate; locate(numpy.ones(2), 0.0)"
+
+    def compiles():
+        done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True)
+        assert done.returncode == 0
+        return b"Compiling" in done.stderr
+
+    assert [compiles(), compiles()] == [True, False]
+    assert list((tmp_path / "cache").rglob("*.nbi")) and not list(package.rglob("*.nbi"))
+    # An upgrade that changes another file.
+    (package / "errors.py").write_text((package / "errors.py").read_text() + "# new")
+    assert compiles()
