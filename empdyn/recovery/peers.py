@@ -18,7 +18,8 @@ from empdyn.recovery.data import Dataset, simulated
 
 # SciPy seeks the spline's penalty in a fixed interval. At this step the interval runs from no smoothing to a line.
 _STEP = 1 / 15
-_ROWS_IN_A_STRETCH = 150
+_LONG, _STRETCH, _MOST_STRETCHES = 600, 40, 10
+_FLOOR = 0.005
 _MOST_STEPS = 5_000
 # A term such as `+ 2*x`, which has one constant, is four nodes.
 _NODES_IN_A_TERM = 4
@@ -56,13 +57,23 @@ def ode_from(data: Dataset, laws: Sequence[Node]) -> Model:
 
 
 def simulated_bic(data: Dataset, smooth: Smoothed, model: Model, terms: float) -> float:
-    """BIC of the simulation against the record, restarted from the smoothed states so that chaos does not decide."""
-    observed, paths = data.frame[data.states].to_numpy(), []
-    for rows in np.array_split(np.arange(len(observed)), -(-len(observed) // _ROWS_IN_A_STRETCH)):
-        start = smooth.features[rows[0], : len(data.states)]
-        paths.append(simulated(model, start, data.frame.iloc[rows], tolerance=1e-6, max_steps=_MOST_STEPS))
+    """BIC of the simulation against the record.
+
+    A long record may be chaotic, so it is followed over short stretches that start from the smoothed states. Errors
+    have a floor, or in clean data spurious terms would win by cancelling the bias of the derivatives.
+    """
+    observed = data.frame[data.states].to_numpy()
+    count = len(observed)
+    firsts = np.linspace(0, count - _STRETCH, min(count // _STRETCH, _MOST_STRETCHES)).astype(int)
+    stretches = [np.arange(count)] if count <= _LONG else [first + np.arange(_STRETCH) for first in firsts]
+    starts = smooth.features[:, : len(data.states)]
+    paths = [
+        simulated(model, starts[rows[0]], data.frame.iloc[rows], tolerance=1e-6, max_steps=_MOST_STEPS)
+        for rows in stretches
+    ]
     with np.errstate(all="ignore"):
-        misfit = len(observed) * np.log(np.mean((np.vstack(paths) - observed) ** 2, axis=0)).sum()
+        errors = np.mean((np.vstack(paths) - observed[np.concatenate(stretches)]) ** 2, axis=0)
+        misfit = sum(map(len, stretches)) * np.log(np.maximum(errors, _FLOOR**2 * observed.var(axis=0))).sum()
     return float(misfit + terms * np.log(observed.size)) if np.isfinite(misfit) else np.inf
 
 

@@ -1,14 +1,16 @@
 title: Lorenz without noise
 section: ODEs
-description: The Lorenz system from two starts, with no noise. A term too many, however small, is a miss.
+description: >
+  The Lorenz system from two starts, with no noise. A term too many, however small, is a miss. PySINDy's tuned variants
+  run without their ridge penalty, which only harms them on clean data.
 catalogue: chaos
 systems: [lorenz, lorenz-from-one]
 methods:
   empdyn: {}
   pysindy-default: {use: pysindy}
-  pysindy-tuned: {use: pysindy, variant: tuned}
-  pysindy-weak: {use: pysindy, variant: weak}
-  pysindy-ensemble: {use: pysindy, variant: ensemble}
+  pysindy-tuned: {use: pysindy, variant: tuned, ridge: 0}
+  pysindy-weak: {use: pysindy, variant: weak, ridge: 0}
+  pysindy-ensemble: {use: pysindy, variant: ensemble, ridge: 0}
 quick: {systems: [lorenz], methods: [empdyn]}
 tables:
   - by: [system, method]

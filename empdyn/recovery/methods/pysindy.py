@@ -15,13 +15,13 @@ from empdyn.recovery.peers import ode_from, parsed, plain_names, simulated_bic, 
 
 _VARIANTS = ("default", "tuned", "weak", "ensemble")
 _THRESHOLDS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8)
-_RIDGE = 0.005
 
 
-def find(data: Dataset, seed: int, variant: str = "default") -> Model:
+def find(data: Dataset, seed: int, variant: str = "default", ridge: float = 0.005) -> Model:
     """`tuned` regresses on spline derivatives, `ensemble` bags that, and `weak` uses the weak form of the raw record.
 
     All three try four libraries at six thresholds, and keep the law whose simulation fits the record best by BIC.
+    Their `ridge` steadies the regression on noisy data, but keeps small spurious terms in clean data.
     """
     if variant not in _VARIANTS:
         raise SettingError(f'No PySINDy variant "{variant}".{suggest(variant, _VARIANTS)}')
@@ -41,7 +41,7 @@ def find(data: Dataset, seed: int, variant: str = "default") -> Model:
         # On columns and targets of unit length, a threshold is a term's share of the rate, in any units.
         lengths, sizes = np.linalg.norm(design, axis=0), np.linalg.norm(targets, axis=0)
         for threshold in _THRESHOLDS:
-            optimizer = pysindy.STLSQ(threshold=threshold, alpha=_RIDGE)
+            optimizer = pysindy.STLSQ(threshold=threshold, alpha=ridge)
             if variant == "ensemble":
                 optimizer = pysindy.EnsembleOptimizer(optimizer, bagging=True)
             coefficients = optimizer.fit(design / lengths, targets / sizes).coef_ * sizes[:, None] / lengths
