@@ -48,16 +48,16 @@ class Case:
         """Measure wall time, CPU time and peak memory, child processes included. The innermost use counts."""
         family, done = _Family(), Event()
         sampler = Thread(target=family.watch, args=(done,), daemon=True)
-        cpu, began = family.cpu_seconds(), time.perf_counter()
+        cpu, began = family.children_seconds() + time.process_time(), time.perf_counter()
         sampler.start()
         try:
             yield
         finally:
-            seconds = time.perf_counter() - began
+            seconds, cpu = time.perf_counter() - began, time.process_time() + family.children_seconds() - cpu
             done.set()
             sampler.join()
             if not self.cost:
-                self.cost.update(seconds=seconds, cpu_seconds=family.cpu_seconds() - cpu, memory_mb=family.peak / 1e6)
+                self.cost.update(seconds=seconds, cpu_seconds=cpu, memory_mb=family.peak / 1e6)
 
 
 class _Family:
@@ -66,9 +66,9 @@ class _Family:
     def __init__(self) -> None:
         self.me, self.peak = psutil.Process(), 0
 
-    def cpu_seconds(self) -> float:
+    def children_seconds(self) -> float:
         own = self.me.cpu_times()
-        seconds = time.process_time() + own.children_user + own.children_system
+        seconds = own.children_user + own.children_system
         for child in self.me.children(recursive=True):
             with suppress(psutil.Error):
                 seconds += sum(child.cpu_times()[:4])

@@ -114,7 +114,8 @@ def _finished(earlier: results.Saved | None, journal: Path) -> dict[str, list[Me
         with suppress(ValueError):
             rows = json.loads(line)
             known[rows[0]["case"]] = rows
-    return known
+    # A failure may have been the machine's, so it is tried again.
+    return {key: rows for key, rows in known.items() if "failure" not in rows[0]}
 
 
 def _attempt(benchmark: str, warm_key: str | None, case: Case) -> list[Measures] | EmpdynError:

@@ -16,8 +16,10 @@ import yaml
 from tabulate import tabulate
 
 from empdyn.errors import EmpdynError, SettingError, suggest
+from empdyn.output.text import counted
 from empdyn.recovery import results
 from empdyn.recovery.data import Observation
+from empdyn.recovery.files import built_in
 from empdyn.recovery.runner import Job, Outcome, Unavailable, run_job
 from empdyn.recovery.statistics import failed
 from empdyn.recovery.suite import Subset, Suite, built_in_suites, load_suite
@@ -65,15 +67,16 @@ def carry_out(request: Request) -> None:
         raise SettingError(f'No method "{method}" in the chosen suites.{suggest(method, offered)}')
     if request.show:
         for suite in suites:
-            saved = results.saved_results(request.out or shipped("recovery") / "results", suite)
+            nearest = RESULTS if (RESULTS / suite.name).is_dir() else shipped("recovery") / "results"
+            saved = results.saved_results(request.out or nearest, suite)
             chosen = {name: each.rows for name, each in saved.items() if name in (request.methods or saved)}
             _print(suite, results.as_table(chosen), whole=True)
         return
     # Every job is checked before the first one runs.
     planned = [(suite, _jobs(suite, request)) for suite in suites]
-    failures = sum(_run_suite(suite, jobs, request) for suite, jobs in planned if jobs)
-    if request.quick and failures:
-        raise EmpdynError(f"{failures} case(s) of the quick tier failed.")
+    failures = [each for suite, jobs in planned if jobs for each in _run_suite(suite, jobs, request)]
+    if any(failures) and (request.quick or all(failures)):
+        raise EmpdynError(f"{sum(failures)} of {counted(len(failures), 'case')} failed.")
 
 
 def _list_suites() -> None:
@@ -89,31 +92,24 @@ def _jobs(suite: Suite, request: Request) -> list[Job]:
     chosen = Subset(systems=list(request.systems) or None, seeds=request.seeds, conditions=conditions)
     quick = suite.plan.quick if request.quick else None
     subsets = [subset for subset in (quick, chosen) if subset is not None and subset != Subset()]
-    partial = request.quick or subsets or (request.catalogue and not suite.plan.outside)
-    out = request.out or (TRIALS if partial else RESULTS)
-    wanted = request.methods or (quick and quick.methods) or suite.plan.methods
-    jobs = [
-        Job(
-            suite,
-            name,
-            out,
-            subsets,
-            request.again,
-            request.workers or 1,
-            request.scheduler,
-            _command(suite, name, request),
-        )
-        for name in suite.plan.methods
-        if name in wanted
-    ]
-    for job in jobs:
-        suite.cases(job.method, subsets)
-    if (
-        not os.access(existing := next(path for path in (out, *out.parents) if path.exists()), os.W_OK)
-        or existing.is_file()
-    ):
+    out = request.out or (TRIALS if request.quick or subsets or _is_stand_in(suite) else RESULTS)
+    existing = next(path for path in (out, *out.parents) if path.exists())
+    if existing.is_file() or not os.access(existing, os.W_OK):
         raise SettingError(f'Cannot write results into "{out}". Choose another folder with --out.')
-    return jobs
+    wanted = request.methods or (quick and quick.methods) or suite.plan.methods
+    names = [name for name in suite.plan.methods if name in wanted]
+    for name in names:
+        suite.cases(name, subsets)
+    shared = (out, subsets, request.again, request.workers or 1, request.scheduler)
+    return [Job(suite, name, *shared, _command(suite, name, request)) for name in names]
+
+
+def _is_stand_in(suite: Suite) -> bool:
+    """Whether other systems, or another file, go by the name of a built-in suite."""
+    if not suite.is_built_in:
+        return suite.name in built_in("suites")
+    given = suite.given_catalogue
+    return given is not None and not (suite.plan.outside and given.name == suite.plan.catalogue)
 
 
 def _condition(text: str, suite: Suite) -> tuple[str, Any]:
@@ -131,8 +127,7 @@ def _condition(text: str, suite: Suite) -> tuple[str, Any]:
 
 def _command(suite: Suite, method: str, request: Request) -> str:
     """The command that repeats one job, without the paths of this machine."""
-    built_in = suite.folder == shipped("recovery") / "suites"
-    words = [suite.name if built_in else f"{suite.name}.yml", "--method", method, *["--quick"] * request.quick]
+    words = [suite.name if suite.is_built_in else suite.path.name, "--method", method, *["--quick"] * request.quick]
     for option, values in (
         ("--system", request.systems),
         ("--condition", request.conditions),
@@ -144,8 +139,8 @@ def _command(suite: Suite, method: str, request: Request) -> str:
     return shlex.join(["empdyn", "recovery", *words])
 
 
-def _run_suite(suite: Suite, jobs: list[Job], request: Request) -> int:
-    """Run the jobs, print the tables, and return the number of failed cases."""
+def _run_suite(suite: Suite, jobs: list[Job], request: Request) -> list[bool]:
+    """Run the jobs, print the tables, and return whether each case failed."""
     fresh = {}
     for job in jobs:
         try:
@@ -164,7 +159,7 @@ def _run_suite(suite: Suite, jobs: list[Job], request: Request) -> int:
     lost = rows[failed(rows)]
     for row in lost.head(5).to_dict("records"):
         click.echo(f"Failed: {row['method']} on {row['system']}, seed {row['seed']}: {row['failure']}", err=True)
-    return len(lost)
+    return failed(rows).tolist()
 
 
 def _isolated(job: Job) -> Outcome:

@@ -1,6 +1,7 @@
 """A suite: which methods meet which systems, under which conditions, and how the outcome is summed up."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -140,8 +141,12 @@ def outside_file(name: str, *folders: Path) -> Path | None:
 class Suite:
     name: str
     plan: Plan
-    folder: Path
+    path: Path
     given_catalogue: Path | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.path.resolve().parent == (shipped("recovery") / "suites").resolve()
 
     @property
     def catalogue_path(self) -> Path | None:
@@ -149,8 +154,8 @@ class Suite:
         if self.given_catalogue or self.plan.catalogue is None:
             return self.given_catalogue
         if not self.plan.outside:
-            return located(self.plan.catalogue, "systems", self.folder)
-        return outside_file(self.plan.catalogue, self.folder)
+            return located(self.plan.catalogue, "systems", self.path.parent)
+        return outside_file(self.plan.catalogue, self.path.parent)
 
     @property
     def is_available(self) -> bool:
@@ -189,8 +194,13 @@ class Suite:
         return cases
 
 
+def _number(level: Any) -> Any:
+    """YAML takes 1e-3 for a text."""
+    return float(level) if isinstance(level, str) and re.fullmatch(r"-?\d+(\.\d*)?[eE][-+]?\d+", level) else level
+
+
 def _crossed(conditions: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    levels = [values if isinstance(values, list) else [values] for values in conditions.values()]
+    levels = [map(_number, values if isinstance(values, list) else [values]) for values in conditions.values()]
     return (dict(zip(conditions, values, strict=True)) for values in product(*levels))
 
 
@@ -202,7 +212,7 @@ def load_suite(name: str | Path, given_catalogue: Path | None = None) -> Suite:
         conditions = {"noise": [0.01, 0.05] if all(each.kind == "ode" for each in catalogue(path).values()) else 0}
         content = {"title": path.stem, "conditions": conditions, "seeds": 3, "methods": ["empdyn", "ceiling"]}
         given_catalogue = path.absolute()
-    return Suite(path.stem, validated(Plan, content, path), path.parent, given_catalogue)
+    return Suite(path.stem, validated(Plan, content, path), path, given_catalogue)
 
 
 def built_in_suites() -> list[Suite]:

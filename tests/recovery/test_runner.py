@@ -112,11 +112,19 @@ def test_part_of_a_suite_never_replaces_its_published_results(command, toy):
     assert [(row["system"], row["level"]) for row in saved("first", "trials")["rows"]] == [("b", 5), ("b", 7)]
 
 
-def test_a_failure_is_counted_and_fails_the_quick_tier(command, toy):
-    toy.trouble = {1: ValueError("no luck"), 9: ValueError("no luck")}
+def test_a_file_named_like_a_built_in_suite_never_replaces_its_results(command, toy):
+    Path("tuning.yml").write_text(SUITE)
+    command("tuning.yml", "-c", "level=1e-3")
+    command("tuning.yml")
+    assert not Path("recovery/results").exists() and toy.calls[0][2] == 0.001
+
+
+def test_a_failure_is_counted_is_tried_again_and_fails_the_quick_tier(command, toy):
+    toy.trouble = {1: ValueError("no luck"), 10: ValueError("no luck")}
     printed = command("toy.yml", "-m", "first")
     assert "87.5%" in printed and "1 of 8" in printed and "ValueError: no luck" in printed
-    with pytest.raises(EmpdynError, match="1 case"):
+    assert "0 of 8" in command("toy.yml", "-m", "first") and len(toy.calls) == 9
+    with pytest.raises(EmpdynError, match="1 of 2 cases failed"):
         command("toy.yml", "--quick")
 
 

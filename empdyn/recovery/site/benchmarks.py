@@ -13,7 +13,6 @@ from empdyn.recovery.site.measured import Measured
 from empdyn.recovery.statistics import column_of, failed
 from empdyn.recovery.summary import groups, leaderboard_of, tables_of, targets_of
 
-_OURS = "empdyn"
 _CEILING_NOTE = "The ceiling is no method: it is given the true form, and only fits the constants."
 
 
@@ -107,10 +106,11 @@ def _suite(measured: Measured, figures: Sequence[str], has_gallery: bool) -> Ite
 def _losses(measured: Measured, has_gallery: bool) -> Iterator[str]:
     """The systems that empdyn missed, who passed the very same cases, and every case that raised an error."""
     rows, criterion, lines = measured.rows, measured.criterion, []
-    keys = ["seed", *measured.suite.plan.conditions]
-    for (system,), part in groups(rows, ["system"]) if _OURS in measured.saved and criterion in rows else ():
+    keys, methods = ["seed", *measured.suite.plan.conditions], measured.suite.plan.methods
+    own = next((name for name, method in methods.items() if (method.use or name) == "empdyn"), None)
+    for (system,), part in groups(rows, ["system"]) if own in measured.saved and criterion in rows else ():
         passed = part[part[criterion].eq(True)]
-        ours = part[part["method"] == _OURS]
+        ours = part[part["method"] == own]
         if len(misses := ours[~ours[criterion].eq(True)]):
             winners = passed.merge(misses[keys].drop_duplicates())["method"].value_counts(sort=False)
             address = f"/pages/systems/{measured.suite.name}.html#{gallery.anchor(system)}"
