@@ -1,4 +1,5 @@
-# A specified stochastic differential equation, with dates for its times.
+# A specified stochastic differential equation, with dates for its times. Real rates have memory and bursts of
+# volatility that this model lacks, so it also shows how a report reads when checks fail.
 format_version: 1
 title: The US Treasury bill rate as a diffusion
 abstract: >

@@ -60,7 +60,9 @@ def constants_table(
         ],
         "Unit": [units.get(name) for name in bare] if units else None,
     }
-    if any("[" in unit for unit in units.values()):
+    if not any(map(names.unit, [model.time, *model.states, *model.inputs])):
+        del columns["Unit"]
+    elif any("[" in unit for unit in units.values()):
         caption += " Square brackets stand for the unit of a column."
     data = parameters.assign(unit=[units.get(name) for name in bare]).reset_index()
     return Table.of(name, caption, columns, most_rows=most_rows, data=data)

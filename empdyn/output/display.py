@@ -32,7 +32,7 @@ def equations(law: Model | Result, errors: bool) -> Equations:
 
 
 def markdown(law: Model | Result, errors: bool) -> str:
-    return f"{equations(law, errors).markdown()}\n\n{legend(*_parts(law), most=None)}"
+    return f"{equations(law, errors).markdown()}\n\n{legend(*_parts(law), most=None)}".strip()
 
 
 def python(law: Model | Result) -> str:
@@ -51,7 +51,7 @@ def summary(result: Result) -> str:
 def table(result: Result, name: str) -> Table:
     model, names = _parts(result)
     if name == "constants":
-        return constants_table(model, result.parameters, names, terms=True)
+        return constants_table(model, result.parameters, names, terms=not result.analysis.equations)
     tables = {"front": result.front, **result.tables} if len(result.front) else dict(result.tables)
     if name not in tables:
         raise SettingError(f'This result has no table "{name}".{suggest(name, ["constants", *tables])}')

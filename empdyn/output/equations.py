@@ -1,7 +1,7 @@
 """A model's equations as LaTeX and Markdown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -37,6 +37,11 @@ class Equations:
         return f"$${self.latex()}$$"
 
 
+def _spaced(latex: str) -> str:
+    """A sign that starts a line joins two terms, but Typst and MathML would set it as the sign of the second."""
+    return re.sub(r"^[-+]", r"\g<0>\\,", latex)
+
+
 def _aligned(rows: tuple[str, ...]) -> str:
     return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
@@ -48,22 +53,25 @@ def typeset(
     *,
     values: Mapping[str, float] | None = None,
     errors: bool = False,
+    states: Sequence[str] = (),
     name: str = "law",
 ) -> Equations:
     """The equations, broken to the width of a page.
 
     With `parameters`, each number is rounded to its standard error, and `errors` prints that error beneath it.
-    `values` says which constants become numbers; by default, all.
+    `values` says which constants become numbers; by default, all. `states` picks some of the equations.
     """
     deviations = {} if parameters is None else parameters.std_error.to_dict()
     values = model.constants if values is None else values
     writer = Writer(notation, values, deviations, show_errors=errors, discrete=model.kind == "map")
-    sides = {state: (left_side(model, state, writer), right_side(model, state, writer)) for state in model.states}
+    sides = {
+        state: (left_side(model, state, writer), right_side(model, state, writer)) for state in states or model.states
+    }
     room = LINE - max(left.width for left, _ in sides.values()) - 3
     rows = []
     for left, right in sides.values():
         first, *rest = broken(right, room)
-        rows += [f"{left.latex} &= {first}", *(rf"&\quad {{}} {line}" for line in rest)]
+        rows += [f"{left.latex} &= {first}", *(rf"&\quad {_spaced(line)}" for line in rest)]
     return Equations(tuple(rows), name)
 
 
@@ -107,4 +115,4 @@ def right_side(model: Model, state: str, writer: Writer) -> list[Piece]:
 def inline(pieces: list[Piece]) -> str:
     """Mathematics in running text or a cell, in parts so that every format can wrap it."""
     parts = (re.sub(r"^\\, ", "", each.latex) for each in pieces)
-    return " ".join(f"${'{} ' * (index > 0 and part[0] in '+-')}{part}$" for index, part in enumerate(parts))
+    return " ".join(f"${_spaced(part) if index else part}$" for index, part in enumerate(parts))

@@ -9,7 +9,7 @@ from empdyn.base.formula import without_minus
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import digits_for, number_latex
 
-LINE = 66.0
+LINE = 72.0
 """The width of a line of mathematics on the page, in digits."""
 _WIDEST_PIECE = 40.0
 _FUNCTIONS = {"atan": r"\arctan", "sign": r"\operatorname{sgn}", "step": r"\operatorname{step}"}
@@ -132,7 +132,8 @@ class Writer:
     def _number(self, node: Node) -> Piece:
         value, error = abs(self._value(node) or 0.0), self.errors.get(node.name, 0.0)
         if not error > 0:
-            return piece(number_latex(value, 4 if node.name or not value.is_integer() else 12))
+            exact = value.is_integer() or float(f"{value:.7g}") == value
+            return piece(number_latex(value, 12 if exact else 4, trim=exact))
         estimate = piece(number_latex(value, digits_for(value, error), trim=False))
         if not self.show_errors:
             return estimate

@@ -50,4 +50,4 @@ def legend(model: Model, names: Notation, most: int | None = MOST_IN_A_SENTENCE)
         f"the next {names.name(state)} scatters about the law’s value ({ERRORS[scatter.family]})"
         for state, scatter in list(model.scatter.items())[:4]
     ]
-    return "Here " + "; ".join(parts) + "."
+    return "" if parts == ["$t$ is time"] else "Here " + "; ".join(parts) + "."

@@ -16,7 +16,7 @@ def digits_for(value: float, error: float) -> int:
     """The significant digits of `value` that reach the second digit of its standard error."""
     if not (math.isfinite(value) and value and math.isfinite(error) and error > 0):
         return 4
-    digits = _magnitude(value) - _magnitude(error) + 2
+    digits = _magnitude(value) - _magnitude(float(f"{error:.1e}")) + 2
     # A place far from zero, such as a year, keeps its digits: they are all needed to follow the law.
     return min(max(digits, 2), max(_MOST_DIGITS, _magnitude(value) + 1 if abs(value) < 1e12 else 0))
 

@@ -25,8 +25,8 @@ LATEX_CHARACTERS = {
     **{
         mark: rf"\ensuremath{{{command}}}"
         for mark, command in zip(
-            "−×±·≈≤≥∞√→′",
-            r"-,\times,\pm,\cdot,\approx,\le,\ge,\infty,\surd,\to,{}'".split(","),  # noqa: SIM905
+            "−×±·≈≤≥∞√→′″∂✓✗",
+            r"-,\times,\pm,\cdot,\approx,\le,\ge,\infty,\surd,\to,{}',{}'',\partial,\surd,\times".split(","),  # noqa: SIM905
             strict=True,
         )
     },
@@ -39,7 +39,7 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 _MARKUP = re.compile(r"""[\\`*_{}\[\]<>|~^$@&#"']|(?<=-)-|-(?=-)|(?<=\.)\.|^[-+:(=%!]""")
-_LIST_MARKER = re.compile(r"^(\w{1,9})([.):])(?= |$)")
+_LIST_MARKER = re.compile(r"(?i)^(\d+|[a-z]|[ivxlcdm]+|table)([.):])(?= |$)")
 _JOINER = "\u2060"
 
 

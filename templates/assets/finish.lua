@@ -9,6 +9,8 @@ local function finished_text(element)
   if FORMAT == "typst" then
     -- Typst would turn these into a dash, a soft hyphen and an ellipsis.
     text = text:gsub("%-([%-?])", "-" .. JOINER .. "%1"):gsub("%.%.", "." .. JOINER .. ".")
+    -- At the start of a title or an abstract, these would open a list or a heading.
+    text = text:gsub("^[-+/=]+$", JOINER .. "%0"):gsub("^%d+%.$", JOINER .. "%0")
     text = text:gsub("·", "·" .. BREAK)
   end
   if text ~= element.text then

@@ -1,18 +1,21 @@
-// A long table continues on the next page; a short one stays whole.
+// A long table continues on the next page and a short one stays whole. A tall figure floats, so that it leaves no gap.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
-#show figure.where(kind: "quarto-float-tbl"): it => layout(room => block(
-  width: 100%,
-  breakable: measure(it, width: room.width).height > 7cm,
-  it,
-))
+#show figure: it => context {
+  let height = measure(it, width: page.width - 4.8cm).height
+  if it.kind == "quarto-float-fig" and height > 10cm {
+    place(top, float: true, it)
+  } else {
+    block(width: 100%, above: 1.5em, below: 1.5em, breakable: height > 7cm, it)
+  }
+}
 #show figure.caption: it => block(width: 100%, sticky: it.position == top, align(left, text(size: 9pt, it)))
-#show figure: it => block(width: 100%, above: 1.5em, below: 1.5em, it)
 
 #set table(
   inset: (x: 5pt, y: 3.2pt),
   stroke: (_, row) => (top: if row == 0 { 0.7pt } else { 0pt }, bottom: 0.7pt),
 )
 #set table.hline(stroke: 0.4pt)
+#set table.cell(breakable: false)
 #show table: set par(justify: false)
 #show table: it => text(size: if it.columns.len() > 8 { 7.5pt } else { 8.8pt }, hyphenate: false, it)
 #show table.cell.where(y: 0): strong

@@ -27,7 +27,7 @@ AWKWARD = [
 
 @pytest.fixture(scope="module")
 def documents():
-    texts = [" ".join(AWKWARD[index::3]) for index in range(3)]
+    texts = [" ".join([start, *AWKWARD[index::3]]) for index, start in enumerate(["=", "/", "-"])]
     analysis = analysis_from({"title": texts[0], "subtitle": texts[1], "abstract": texts[2], "authors": AWKWARD[:15]})
     cells = []
     for index, text in enumerate(AWKWARD):

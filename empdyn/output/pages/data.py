@@ -38,7 +38,7 @@ def record(series: Series, analysis: Analysis, names: Notation) -> str:
     runs = f" in {counted(len(series.runs), 'run')}" if len(series.runs) > 1 else ""
     source = f" of {escape(PurePath(analysis.data).name)}" if analysis.data else ""
     start, end = (escape(names.moment(time)) for time in (series.times.min(), series.times.max()))
-    unit, clock = names.unit(series.time), f"{names.name(series.time)} "
+    unit, clock = names.unit(series.time), names.name(series.time) + (" " if names.unit(series.time) else " = ")
     if names.dated or (unit and unit.casefold() != names.label(series.time).casefold()):
         clock, end = "", end if names.dated else names.duration(series.times.max(), end)
     return f"{counted(len(series), 'row')}{source}{runs}, from {clock}{start} to {end}"

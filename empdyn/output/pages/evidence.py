@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from empdyn.base.model import Model
 from empdyn.base.result import Result
 from empdyn.output.contest import MOST_RIVALS
 from empdyn.output.equations import typeset
@@ -72,6 +73,13 @@ def support(result: Result, names: Notation) -> Passage:
     yield Table.of("support", "Support for each term: weak under 6, and firm from 10.", columns, most_rows=40)
 
 
+def _differing(rival: Model, model: Model) -> list[str]:
+    """The states whose equations are worth printing: in a large system, only those with other terms."""
+    same = set(map(form_of, model.lines()))
+    own = [state for state, line in zip(rival.states, rival.lines(), strict=True) if form_of(line) not in same]
+    return own if own and len(rival.states) > 2 else list(rival.states)
+
+
 def rivals(result: Result, courses: pd.DataFrame | None, names: Notation) -> Passage:
     """Laws that fit about as well, and the experiment that would tell each from the selected one."""
     if not result.rivals:
@@ -95,8 +103,9 @@ def rivals(result: Result, courses: pd.DataFrame | None, names: Notation) -> Pas
             )
         elif rival.experiment:
             text += " The two also agree from other starts nearby, so only more precise data would separate them."
-        yield text
-        yield typeset(rival.model, names, name=f"rival{index}")
+        shown = _differing(rival.model, result.model)
+        yield text + " Its other equations have the terms of the selected law." * (len(shown) < len(rival.model.states))
+        yield typeset(rival.model, names, states=shown, name=f"rival{index}")
     if courses is not None:
         yield plots.rivals(courses, names)
 
@@ -139,8 +148,7 @@ def further(result: Result, names: Notation) -> Passage:
     """The outliers, and any other table that the estimator made."""
     if plots.has_outliers(result):
         yield "## Outliers"
-        yield remarks(coded(result.findings, "outliers"))
-        yield "@tbl-outliers lists them."
+        yield remarks(coded(result.findings, "outliers")) + " See @tbl-outliers."
         yield plain_table("outliers", "Cells that were given no weight.", result.tables["outliers"], names, 20)
     for key, table in result.tables.items():
         if len(table) and key not in _DRAWN_ELSEWHERE and not key.startswith("gls"):

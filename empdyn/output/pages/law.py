@@ -72,7 +72,7 @@ def constants(result: Result, names: Notation) -> Passage:
         yield "@tbl-constants lists the constants." + searched * (
             " The intervals take the form of the law as given: they do not allow for its having been searched for."
         )
-        yield constants_table(model, result.parameters, names, terms=True, most_rows=200)
+        yield constants_table(model, result.parameters, names, terms=searched, most_rows=200)
     if searched and (short := factored(result, names.is_free)):
         yield "With common factors taken out, the same law is @eq-factored, with the constants of @tbl-factored."
         values = {name: value for name, value in model.constants.items() if name not in short.parameters.index}

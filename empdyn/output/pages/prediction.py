@@ -16,7 +16,7 @@ def loose_findings(validation: Validation) -> Passage:
     """What the validation has to say that belongs to none of its parts, such as why one is missing."""
     parts = [validation.cross_validation, validation.comparison, validation.bootstrap, validation.behaviour]
     told = [finding for part in [*parts, validation.forecast, *validation.sweeps] if part for finding in part.findings]
-    yield remarks(validation.findings, told=told)
+    yield remarks(validation.findings, told=told, skip=("expectation",))
 
 
 def held_out(validation: Validation, names: Notation) -> Passage:
@@ -79,7 +79,7 @@ def simulation(validation: Validation, result: Result, names: Notation) -> Passa
     yield (
         f"The law was run {counted(compared.paths, 'time')} over the whole record, with the constants drawn from their "
         f"uncertainty{' and with fresh noise' * noisy} (@fig-simulation). If it is right, about {percent(compared.level)} "
-        "of the data lie inside the wider band (@tbl-simulation)."
+        "of the data lie inside the band (@tbl-simulation)."
         + " No single path of a noisy law is expected to follow the data, so coverage matters here and R² does not."
         * noisy
     )
@@ -130,8 +130,8 @@ def sensitivity(validation: Validation, names: Notation) -> Passage:
     text = f"{cited} show{'s' * (not figure)} how much each constant matters."
     if len(own := table[table.state.isin(names.states) & table.elasticity.notna()]):
         top = own.iloc[0]
-        text += f" The strongest is {names.mention(top.parameter)}: a change of 1% in it moves the {measured.of} of "
-        text += f"{names.name(top.state)} by {number_text(top.elasticity, 2)}%."
+        text += f" The strongest is {names.mention(top.parameter)}: a small relative change in it changes the "
+        text += f"{measured.of} of {names.name(top.state)} {number_text(top.elasticity, 2)} times as much."
     yield "## Sensitivity"
     yield text
     yield figure
@@ -159,7 +159,7 @@ def forecast(validation: Validation, result: Result, names: Notation) -> Passage
         "Every row is in `tables/forecast.csv`."
     )
     yield remarks(ahead.findings)
-    yield plots.forecast(ahead, result.series, names)
+    yield plots.forecast(ahead, result, names)
     last = bands.groupby(["scenario", "run", "state"], sort=False).tail(1)
     rows = list(last.itertuples())
     columns = {

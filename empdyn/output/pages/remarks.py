@@ -9,17 +9,24 @@ from empdyn.base.findings import Finding
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, to_error
 from empdyn.output.table import Cell, Table, cells, heading
-from empdyn.output.text import escape, sentence
+from empdyn.output.text import escape, listed, sentence
+from empdyn.spec.analysis import dotted_keys
 
+_SETTING = re.compile(rf"(`(?:{'|'.join(map(re.escape, dotted_keys()))})(?:: [a-z0-9_.]+)?`)")
+_NAME = re.compile(r'"[^"]+"')
 _LEADS = {"info": "", "warning": "**Warning.** ", "error": "**Problem.** "}
 
 
 def message(text: str) -> str:
     """A message in plain text as a sentence of Markdown, with typographic quotes and the settings' names as code."""
-    parts = re.split(r"(?<![\w`])`([a-z][a-z_.]*(?:: [a-z0-9_]+)?)`(?![\w`'])", sentence(text.strip()))
-    curled = (re.sub(r'(?<!\w)"([^"]+)"(?!\w)', r"“\1”", re.sub(r"(?<=[a-z]{3})'s\b", "’s", part)) for part in parts)
-    # Escaping trims a text, so its ends are held by a mark meanwhile.
-    return "".join(f"`{part}`" if index % 2 else escape(f"¦{part}¦")[1:-1] for index, part in enumerate(curled))
+
+    def prose(part: str) -> str:
+        curled = re.sub(r'(?<!\w)"([^"]+)"(?!\w)', r"“\1”", re.sub(r"(?<=[a-z]{3})'s\b", "’s", part))
+        # Escaping trims a text, so its ends are held by a mark meanwhile.
+        return escape(f"¦{curled}¦")[1:-1]
+
+    parts = _SETTING.split(sentence(text.strip()))
+    return "".join(part if index % 2 else prose(part) for index, part in enumerate(parts))
 
 
 def paragraph(text: str) -> str:
@@ -29,9 +36,20 @@ def paragraph(text: str) -> str:
 
 
 def remarks(findings: Iterable[Finding], told: Collection[Finding] = (), skip: Collection[str] = ()) -> str:
-    """A paragraph for each finding, but for those `told` elsewhere and those whose code is in `skip`."""
-    fresh = dict.fromkeys(each for each in findings if each not in told and each.code not in skip)
-    return "\n\n".join(_LEADS[each.severity] + paragraph(each.message) for each in fresh)
+    """A paragraph for each finding, but for those `told` elsewhere and those whose code is in `skip`.
+
+    Findings that differ only in the column that they name share one.
+    """
+    alike: dict[tuple[str, str], list[Finding]] = {}
+    for each in dict.fromkeys(findings):
+        if each not in told and each.code not in skip:
+            alike.setdefault((each.code, _NAME.sub("", each.message, 1)), []).append(each)
+    paragraphs = []
+    for first, *others in alike.values():
+        also = listed(name[0] for each in others if (name := _NAME.search(each.message)))
+        text = sentence(first.message) + f" The same holds for {also}." * bool(also)
+        paragraphs.append(_LEADS[first.severity] + paragraph(text))
+    return "\n\n".join(paragraphs)
 
 
 def coded(findings: Iterable[Finding], *codes: str) -> list[Finding]:

@@ -7,9 +7,10 @@ from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, fixed, number_text, probability, to_error
 from empdyn.output.page import File, Passage
 from empdyn.output.pages.remarks import message, plain_table, remarks
+from empdyn.output.pages.verdict import examination_warns
 from empdyn.output.plots import residuals as plots
 from empdyn.output.table import Cell, Table, cells
-from empdyn.output.text import counted, listed
+from empdyn.output.text import capital, counted, listed
 from empdyn.residuals.stage import Examination
 
 
@@ -38,6 +39,7 @@ def tests(examination: Examination, result: Result, names: Notation) -> Passage:
         yield "\n".join(
             f"- **{test}** fails for {listed(map(names.name, rows.state))}. {message(rows.advice.iloc[0])}"
             for test, rows in failed.groupby("test", sort=False)
+            if examination_warns(examination)
         )
         columns = {"State": [names.column(panel.state) for panel in examination.panels]} | {
             test: [
@@ -52,7 +54,9 @@ def tests(examination: Examination, result: Result, names: Notation) -> Passage:
         yield Table.of("residual-tests", caption, columns | best, data=table)
         fits = pd.concat({panel.state: panel.distributions for panel in examination.panels}, names=["state"])
         yield File("tables/residual-distributions.csv", Table(fits.reset_index()).csv())
-    yield remarks(examination.findings, told=result.findings, skip=("residuals",))
+    yield remarks(
+        (each for each in examination.findings if each.code != "residuals" or each.severity == "info"), result.findings
+    )
     yield figure
 
 
@@ -85,9 +89,9 @@ def generalized_least_squares(examination: Examination, names: Notation) -> Pass
     chosen = f"iteration {gls.selected_iteration}" if gls.selected_iteration else "the unweighted fit"
     yield (
         "Generalized least squares (GLS) gives less weight to noisy rows, and estimates the weights and the constants in "
-        f"turn [@carroll1988]. It {'converged' if gls.converged else 'did not converge'}. {message(gls.stop_reason)} "
+        f"turn [@carroll1988]. It {'converged' if gls.converged else 'did not converge'}. {message(capital(gls.stop_reason))} "
         f"Blocked cross-validation selected {chosen} (@tbl-gls-history)."
-        + " @tbl-gls sets it beside ordinary least squares (OLS)."
+        + " @tbl-gls sets the last iteration beside ordinary least squares (OLS)."
         * bool(len(gls.comparison))
     )
     if len(table := gls.comparison):

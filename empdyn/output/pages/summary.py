@@ -50,7 +50,7 @@ def first_page(result: Result, made: list[Check], recovery: "Recovery | None", n
     yield judgement(result, made)
     if recovery is not None and recovery.verdict != "nothing found":
         yield f"*Recovery test.* {message(recovery.message)}"
-    yield plots.fit(result, names, law.FIRST_PAGE_STATES)
+    yield plots.fit(result, names, law.FIRST_PAGE_STATES if len(model.states) <= law.FIRST_PAGE_STATES else 3)
     if len(shown := result.parameters[result.parameters.index.isin(list(model.constants))]):
         yield constants_table(
             model, shown, names, "summary", terms=not specified, errors=False, most_rows=_FIRST_PAGE_CONSTANTS

@@ -89,10 +89,17 @@ def _of_the_warnings(result: Result) -> Iterator[Check]:
         yield Check("Is anything else amiss?", "doubt" if grave else "caution", sentence(evidence), short, advice)
 
 
+def examination_warns(examination: "Examination") -> bool:
+    """Whether failed tests count against the law. Those on a smoothed derivative fail however right it is."""
+    return any(each.code == "residuals" and each.severity != "info" for each in examination.findings)
+
+
 def _of_the_residuals(examination: "Examination") -> Iterator[Check]:
     question = "Do the residuals look like noise?"
     tests = [row for panel in examination.panels for row in panel.tests.itertuples() if row.passed is not None]
     failed = [row for row in tests if not row.passed]
+    if failed and not examination_warns(examination):
+        return
     if failed:
         kinds = list(dict.fromkeys(row.Index for row in failed))
         short = f"its residuals fail the {listed(kinds)} test{'s' * (len(kinds) > 1)}"
@@ -146,11 +153,12 @@ def _of_prediction(validation: "Validation", result: Result) -> Iterator[Check]:
     if validation.forecast is not None:
         outcomes = validation.forecast.outcomes
         if len(stopped := outcomes[outcomes.status != "ok"]):
+            stop = stopped.message.iloc[0].rstrip(".")
             short, advice = (
-                "its forecast breaks down",
+                f"in the forecast it {stop[:1].lower()}{stop[1:]}",
                 "Shorten `forecast.horizon`: the law was not fitted that far out.",
             )
-            yield Check("Can it be followed to the horizon?", "caution", stopped.message.iloc[0], short, advice)
+            yield Check("Can it be followed to the horizon?", "caution", sentence(stop), short, advice)
 
 
 def _of_recovery(recovery: "Recovery") -> Iterator[Check]:
@@ -193,4 +201,4 @@ def verdict(made: list[Check]) -> tuple[str, str]:
         "caution": "The law holds, with reservations.",
     }[troubles[0].outcome]
     reasons = capital("; ".join(dict.fromkeys(each.short for each in troubles)))
-    return headline, f"{reasons}. It passed {len(made) - len(troubles)} of {counted(len(made), 'check')}."
+    return headline, f"{reasons}. The law passed {len(made) - len(troubles)} of {counted(len(made), 'check')}."

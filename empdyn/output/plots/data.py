@@ -96,10 +96,12 @@ def tvr_diagnostic(fits: Mapping[str, "Derivative"], names: Notation) -> Plot:
         if found.trials is None:
             right.set_axis_off()
             continue
-        right.plot(found.trials.penalty, found.trials.score, "o-", color=INK, markersize=3)
+        for order, trials in found.trials.sort_values("penalty").groupby("order"):
+            right.plot(trials.penalty, trials.score, "o-", color=COLOURS[order], markersize=3, label=f"Order {order}")
         failed = found.trials.penalty[~np.isfinite(found.trials.score)]
         right.plot(failed, [0.95] * len(failed), "X", color=RED, transform=right.get_xaxis_transform())
         right.axvline(found.settings["penalty"], color=GREY, linestyle="--")
         theme.logarithmic(right, "x")
         label(right, "Penalty", "Held-out error")
+    theme.legend(figure, panels)
     return figure

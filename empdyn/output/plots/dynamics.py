@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.plots import theme
+from empdyn.output.plots.law import counted_values
 from empdyn.output.plots.runs import first
 from empdyn.output.plots.theme import BLUE, COLOURS, GREY, INK, ORANGE, RED, Plot, axis_name, label, themed
 
@@ -36,7 +37,7 @@ def portrait(behaviour: "Behaviour", result: Result, names: Notation) -> Plot | 
             arrows = rates / np.hypot(*(rates / spans).T)[:, None] / 24
         panel.quiver(*places.T, *arrows.T, angles="xy", scale_units="xy", scale=1, color=GREY, width=0.004, pivot="mid")
         if all(name in series.states for name in variables):
-            theme.dots(panel, *(series.values[:, series.states.index(name)] for name in variables), 300, alpha=0.6)
+            theme.dots(panel, *(counted_values(result, name) for name in variables), 300, alpha=0.6)
             figure.caption += " Small points are the data."
         for cycle in behaviour.cycles:
             panel.plot(*cycle.orbit[variables].to_numpy().T, "--" if cycle.stable is False else "-", color=BLUE)

@@ -27,9 +27,11 @@ def phase(exploration: "Exploration", names: Notation) -> Plot:
     alone = len(pairs) == 1
     figure, panels = theme.grid("phase", caption, len(pairs), 3, 2.3 if alone else 1.7, 3.9 if alone else theme.WIDTH)
     times, kept = theme.clock(names, points.iloc[:, 0]), theme.spread(len(points), 600 // len(pairs[:4]))
+    # Points that were thinned from a long record lie too far apart to be joined.
+    joined = names.series is None or len(names.series) <= 2 * len(points)
     for panel, ((across, x), (up, y)) in zip(panels, pairs, strict=True):
-        for rows, _ in each_run(exploration.runs) if len(pairs) < 7 else ():
-            panel.plot(x[rows][:1000], y[rows][:1000], color=GREY, linewidth=0.4, zorder=1)
+        for rows, _ in each_run(exploration.runs) if joined else ():
+            panel.plot(x[rows], y[rows], color=GREY, linewidth=0.4, zorder=1)
         marks = panel.scatter(x[kept], y[kept], c=times[kept], s=14 if len(x) < 80 else 5, linewidths=0)
         label(panel, across, up)
     theme.colour_bar(marks, panels, names, None)

@@ -18,20 +18,26 @@ def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) ->
         return _derivative_fit(result, names, most, height)
     series, model = result.series, result.model
     states, cut = first(model.states, most)
-    curve = "fitted trajectory" if model.kind == "ode" else "prediction from the row before"
+    curve = "fitted trajectory" if model.kind == "ode" else "prediction from the rows before"
     hidden = not np.isfinite(series.values).any(axis=0).all()
     caption = f"The data (points) and the law's {curve} (line).{about_runs(len(series.runs))}"
-    caption += " A state with no points is unobserved." * hidden + " Crosses are outliers." * has_outliers(result) + cut
+    caption += (
+        " A state with no points is unobserved." * hidden
+        + " Crosses are outliers, at the edge if they lie beyond it." * has_outliers(result)
+        + cut
+    )
     figure, panels = _state_grid(caption, len(states), height)
     times, dots = clock(names, series.times), max(100, 500 // len(series.runs[:20]))
     for index, (state, panel) in enumerate(zip(states, panels, strict=True)):
-        observed, fitted = series.values[:, series.states.index(state)], result.fitted[:, index]
-        left_out = np.isnan(result.residuals[:, index]) & np.isfinite(fitted) & has_outliers(result)
+        observed, kept = series.values[:, series.states.index(state)], counted_values(result, state)
         for rows, style in each_run(np.array(series.runs)[series.run_of_row]):
-            theme.dots(panel, times[rows & ~left_out], observed[rows & ~left_out], dots, alpha=0.75, **style)
-            theme.line(panel, *_curve(times[rows], fitted[rows], model.kind == "ode"), color=style.get("color", BLUE))
-        panel.plot(times[left_out][:300], observed[left_out][:300], "X", color=RED, markersize=4.5)
-        theme.keep_in_view(panel, observed)
+            theme.dots(panel, times[rows], kept[rows], dots, alpha=0.75, **style)
+            curve = _curve(times[rows], result.fitted[rows, index], model.kind == "ode")
+            theme.line(panel, *curve, color=style.get("color", BLUE))
+        theme.keep_in_view(panel, kept)
+        left_out = np.flatnonzero(np.isfinite(observed) & np.isnan(kept))[:300]
+        levels = np.clip(observed[left_out], *panel.get_ylim())
+        panel.plot(times[left_out], levels, "X", color=RED, markersize=5, clip_on=False, scaley=False, in_layout=False)
         label(panel, y=axis_name(names, state))
     theme.time_axes(panels, names)
     theme.legend(figure, panels)
@@ -40,6 +46,19 @@ def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) ->
 
 def has_outliers(result: Result) -> bool:
     return len(result.tables.get("outliers", ())) > 0
+
+
+def counted_values(result: Result, state: str) -> np.ndarray:
+    """A state's measurements, with NaN for its outliers."""
+    series = result.series
+    values = series.values[:, series.states.index(state)].copy()
+    if has_outliers(result):
+        listed = result.tables["outliers"]
+        listed = listed[listed.state == state]
+        runs = np.array(series.runs)[series.run_of_row]
+        own = pd.MultiIndex.from_arrays([listed.run if "run" in listed else [runs[0]] * len(listed), listed.time])
+        values[pd.MultiIndex.from_arrays([runs, series.times]).isin(own)] = np.nan
+    return values
 
 
 def _curve(times: np.ndarray, values: np.ndarray, smooth: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from empdyn.base.series import Series
+from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import percent
 from empdyn.output.plots import theme
+from empdyn.output.plots.law import counted_values
 from empdyn.output.plots.runs import about_runs, each_run, first
 from empdyn.output.plots.theme import BLUE, COLOURS, GREEN, GREY, ORANGE, Plot, axis_name, clock, label, themed
 from empdyn.output.words import PREDICTORS
@@ -34,8 +35,9 @@ def held_out(tested: "CrossValidation", names: Notation) -> Plot | None:
     figure, panels = theme.grid("held-out", caption, 2 * len(states), 2, 1.45)
     for state, left, right in zip(states, panels[::2], panels[1::2], strict=True):
         rows = tested.predictions[tested.predictions.state == state]
+        rows = rows[np.any([drawn for drawn, _ in each_run(rows.run)], axis=0)] if len(rows) else rows
         theme.dots(left, clock(names, rows.time), rows.observed, 300, alpha=0.75)
-        for _, fold in list(rows.groupby(["fold", "run"]))[:60]:
+        for _, fold in list(rows.groupby(["fold", "run"]))[:100]:
             theme.line(left, clock(names, fold.time), fold.model, 300, color=BLUE, marker="s" * (len(fold) < 8), ms=3)
         theme.keep_in_view(left, rows.observed)
         label(left, y=axis_name(names, state))
@@ -88,8 +90,8 @@ def simulation(compared: "Comparison", names: Notation, noisy: bool = False) -> 
 
 
 @themed
-def forecast(ahead: "Forecast", series: Series, names: Notation) -> Plot:
-    bands = ahead.bands
+def forecast(ahead: "Forecast", result: Result, names: Notation) -> Plot:
+    bands, series = ahead.bands, result.series
     states, cut = first(list(dict.fromkeys(bands.state)), 24)
     scenarios = list(dict.fromkeys(bands.scenario))
     caption = f"The data (points) and the forecast: {_about_bands(bands, ahead.level)}.{cut}"
@@ -98,7 +100,7 @@ def forecast(ahead: "Forecast", series: Series, names: Notation) -> Plot:
     recent = series.times >= bands.time.min() - max(5 * np.ptp(bands.time), 50 * series.typical_step)
     for state, panel in zip(states, panels, strict=True):
         own = bands[bands.state == state]
-        observed = series.values[recent, series.states.index(state)] if state in series.states else np.empty(0)
+        observed = counted_values(result, state)[recent] if state in series.states else np.empty(0)
         theme.dots(panel, clock(names, series.times[recent][: len(observed)]), observed, 300, alpha=0.75)
         for index, scenario in enumerate(scenarios):
             for _, rows in list(own[own.scenario == scenario].groupby("run"))[:20]:

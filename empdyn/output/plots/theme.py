@@ -151,8 +151,10 @@ def legend(figure: Plot, panels: Sequence[Axes]) -> None:
     """One legend above all panels, for what they have labelled with `entry`."""
     found = {text: mark for panel in panels for mark, text in zip(*panel.get_legend_handles_labels(), strict=True)}
     if len(found) > 1:
-        fit = int(18 * figure.get_figwidth() / (max(map(len, found)) + 7))
-        figure.legend(found.values(), found.keys(), loc="outside upper center", ncols=max(1, min(len(found), fit)))
+        fit = int(20 * figure.get_figwidth() / (max(map(len, found)) + 7))
+        columns = max(1, min(len(found), fit))
+        figure.legend(found.values(), found.keys(), loc="outside upper center", ncols=columns, columnspacing=1.2)
+        figure.set_figheight(figure.get_figheight() + 0.18 * math.ceil(len(found) / columns))
 
 
 def entry(text: str) -> str:
