@@ -24,8 +24,7 @@ MAX_VALUES = 200_000
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 _NOTHING = ("", "~", "null", "Null", "NULL")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_COMMA = re.compile(r",(?![^(]*\))")
-_PROSE = ("authors", "hypotheses", "missing")
+_PROSE = ("authors", "hypotheses")
 """Lists in which one item may well hold a comma."""
 _HINT = (
     'Check the indentation and the space after each ":". Put single quotes around a Windows path, and around text '
@@ -185,7 +184,9 @@ class _Reader:
         if text in _NOTHING:
             return None
         if inner and "," in text and str not in choices and key.rpartition(".")[2] not in _PROSE:
-            return [_scalar(part.strip(), set(_choices(inner))) for part in _COMMA.split(text) if part.strip()]
+            # A missing value may be a number with a decimal comma.
+            parts = text.split(", ") if key == "missing" else _listed(text)
+            return [_scalar(part.strip(), set(_choices(inner))) for part in parts if part.strip()]
         return _scalar(text, choices | set(_choices(inner or NoneType)))
 
     def mapping(self, node: yaml.MappingNode, wanted: Any, key: str, depth: int) -> dict[str, Any]:
@@ -205,6 +206,19 @@ class _Reader:
             inner = _annotation(Analysis, ["grid", name]) if key == "grid" else _annotation(wanted, path)
             values[name] = self.value(right, inner, name, depth + 1)
         return values
+
+
+def _listed(text: str) -> list[str]:
+    """The parts between the commas that stand outside brackets."""
+    parts, depth = [""], 0
+    for piece in text.split(","):
+        parts[-1] += piece
+        depth += piece.count("(") - piece.count(")")
+        if depth > 0:
+            parts[-1] += ","
+        else:
+            parts.append("")
+    return parts
 
 
 def _scalar(text: str, choices: set[Any]) -> Any:

@@ -17,6 +17,8 @@ from empdyn.spec.reference import reference
         ("title: 2024-01-05\ntime: 12:30", {"title": "2024-01-05", "time": "12:30"}),
         ("search: {delays: Yes, explicit_time: off}", {"search": {"delays": True, "explicit_time": False}}),
         ("order: '2'\nformat_version: \"1\"", {"order": 2, "format_version": 1}),
+        ("missing: -999,0, n/a", {"missing": ["-999,0", "n/a"]}),
+        ("search.forbidden.x: min(x, max(y, 1)), y", {"search": {"forbidden": {"x": ["min(x, max(y, 1))", "y"]}}}),
         ("states: prey, predator", {"states": ["prey", "predator"]}),
         ("states: 'Sales, net'\nauthors: Doe, J.", {"states": "Sales, net", "authors": "Doe, J."}),
         ("search.degree: 2\nsearch:\n  parsimony: .5", {"search": {"degree": 2, "parsimony": 0.5}}),
