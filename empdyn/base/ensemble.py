@@ -21,6 +21,7 @@ from empdyn.errors import SettingError, suggest
 METHODS = {"heun": stepping.HEUN, "milstein": stepping.MILSTEIN, "euler": stepping.EULER}
 # A few seconds of work: what one path may take, and what the paths of an ensemble share.
 _STEPS = 4_000_000
+_MOST_PLANNED_STEPS = 200_000_000
 _BATCHES = 16
 _ENDINGS = ("Reaches", "Diverges near", "Stalls near", "Leaves the domain of its equations near")
 
@@ -35,15 +36,19 @@ class Paths:
     """For each path, an index into `STATUS_NAMES`."""
     reached: Floats
 
-    def outcome(self, time: str, times: Floats) -> tuple[str, float, str]:
-        """The commonest failure or "ok", its median time, and a sentence that says both."""
+    def outcome(
+        self, time: str, times: Floats, written: Callable[[float], str] | None = None
+    ) -> tuple[str, float, str]:
+        """The commonest failure or "ok", its median time, and a sentence in which `written` may spell that time."""
         failed = self.status != OK
         code = int(np.bincount(self.status[failed]).argmax()) if failed.any() else OK
         reached = float(np.median(self.reached[self.status == code]))
         # Enough digits to place the moment within the span, however large its time stamps are.
         digits = 3 + int(np.log10(max(abs(reached) / (times[-1] - times[0] or 1), 1)) + 0.5)
         share = f" in {failed.sum()} of {len(failed)} paths" if 0 < failed.sum() < len(failed) else ""
-        moment = np.format_float_positional(reached, digits, fractional=False, trim="-")
+        moment = (
+            written(reached) if written else np.format_float_positional(reached, digits, fractional=False, trim="-")
+        )
         return STATUS_NAMES[code], reached, f"{_ENDINGS[code]} {time} = {moment}{share}."
 
 
@@ -102,7 +107,7 @@ def follow(
 
         def integrated(batch: slice, budget: int) -> int:
             return stepping.ode_paths(
-                *bound(batch, model.program), starts[batch], constants[batch], grid, delayed, float(tolerance),
+                bound(batch, model.program)[0], starts[batch], constants[batch], grid, delayed, float(tolerance),
                 absolute, budget, out[batch], status[batch], reached[batch],
             )  # fmt: skip
 
@@ -128,16 +133,21 @@ def follow(
         0.0 if substeps else _longest_step(model, starts[0], constants[0], grid, 0.1 if method == "heun" else 0.01)
     )
     planned = len(grid) * max(substeps, 1) + len(inputs.knots) + (MOST_PIECES if delayed else 0)
+    needed = (grid[-1] - grid[0]) / longest if longest else 0.0
+    # A long path is no stall, unless the law is so stiff that the work would take minutes.
+    planned += int(needed) if needed * count < _MOST_PLANNED_STEPS else 0
     budget = max_steps or 20 * planned + min(5 * _STEPS, 25 * _STEPS // count)
     totals = np.zeros((0, 0)) if shocks is None else floats(shocks)
     seeds = np.random.SeedSequence(seed).generate_state(count).astype(np.int64)
-    batches(
-        lambda batch: stepping.stepped_paths(
-            *bound(batch, model.program, model.noise_program), starts[batch], constants[batch], grid, delayed,
-            factor * noisy, correlation, seeds[batch], totals, scheme, longest, substeps, budget, out[batch],
-            status[batch], reached[batch],
-        )
-    )  # fmt: skip
+
+    def stepped(batch: slice) -> None:
+        drift, amplitudes = bound(batch, model.program, model.noise_program)
+        stepping.stepped_paths(
+            drift, amplitudes, starts[batch], constants[batch], grid, delayed, factor * noisy, correlation,
+            seeds[batch], totals, scheme, longest, substeps, budget, out[batch], status[batch], reached[batch],
+        )  # fmt: skip
+
+    batches(stepped)
     return Paths(out[:, rows], status, reached)
 
 
@@ -196,7 +206,9 @@ def _iterate_scattered(
                 # The quantiles of a count take too long to find once it has run away.
                 sane = (np.abs(levels[:, j]) < 1e12) | (scatter.family in ("log", "proportional"))
                 later[:, j] = scatter.sample(np.where(sane, levels[:, j], np.nan), normal[:, j])
-        record[:, row + 1, :width] = np.where((np.abs(later + now[:, :width]) < 1e150).all(1)[:, None], later, np.nan)
+        record[:, row + 1, :width] = np.where(
+            np.abs(later + now[:, :width]).max(axis=1, keepdims=True) < 1e150, later, np.nan
+        )
     out[:] = record[:, first:, :width]
 
 

@@ -71,5 +71,6 @@ def simulate(
     status, reached, message = found.outcome(model.time, grid)
     table.attrs.update(status=status, reached=reached, message=message)
     if status != "ok":
-        warnings.warn(f"The simulation ended early. {message}", RuntimeWarning, stacklevel=3)
+        advice = " If the span is merely long, raise `max_steps`." if status == "stalled" else ""
+        warnings.warn(f"The simulation ended early. {message}{advice}", RuntimeWarning, stacklevel=3)
     return table

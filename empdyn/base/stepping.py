@@ -20,9 +20,9 @@ _MOST_SHRINKAGE = 64
 
 
 @inner_kernel
-def _copy(source: Floats, target: Floats, first: int) -> None:
+def _copy(source: Floats, target: Floats) -> None:
     for i in range(source.shape[0]):
-        target[first + i] = source[i]
+        target[i] = source[i]
 
 
 @kernel
@@ -31,18 +31,19 @@ def ode_paths(
     budget: int, out: Floats, status: Ints, reached: Floats,
 ) -> int:  # fmt: skip
     """Integrate each path, by the method of steps if `delayed`. Returns the most steps that a path took."""
-    count, one, most = starts.shape[1], np.int64(1), 0
+    # A literal 1 would compile a copy of each kernel that it is passed to.
+    count, one, most = starts.shape[1], starts.ndim - 1, 0
     stepper = stepper_for(one, relative, absolute)
     state, before, after, ends = np.empty(count), np.empty(count), np.empty(count), np.empty((2, count))
     knots, cubics = flow.knots, flow.cubics
     for path in range(starts.shape[0]):
-        _copy(constants[path], flow.slots, flow.first_parameter)
-        _copy(starts[path], state, np.int64(0))
-        code, time, step, left, row = np.int64(OK), times[0], np.float64(0), budget, 1
+        _copy(constants[path], flow.slots[flow.first_parameter :])
+        _copy(starts[path], state)
+        code, time, step, left, row = OK, times[0], 0.0, budget, 1
         if not delayed:
             code, time, step, left = integrate(flow, stepper, state, times, out[path], step, left)
         else:
-            _copy(state, out[path, 0], np.int64(0))
+            _copy(state, out[path, 0])
             piece = locate(knots, time)
             while row < times.shape[0] and code == OK:
                 # A delay shorter than this piece reads the piece itself, which is extrapolated until it is known.
@@ -61,7 +62,7 @@ def ode_paths(
                     cubics[piece, i, 3] = (before[i] + after[i] - 2 * chord) / width**2
                 piece += 1
                 if code == OK and time >= times[row]:
-                    _copy(state, out[path, row], np.int64(0))
+                    _copy(state, out[path, row])
                     row += 1
         status[path], reached[path], most = code, time, max(most, budget - left)
     return most
@@ -98,16 +99,16 @@ def stepped_paths(
     `factor` turns independent normal draws into correlated ones. Unless it is empty, `totals[row, variable]` fixes
     their standardized sum over each row, and the steps between follow a Brownian bridge.
     """
-    count, one, knots, origin = starts.shape[1], np.int64(1), drift.knots, times[0]
+    count, one, knots, origin = starts.shape[1], starts.ndim - 1, drift.knots, times[0]
     state, rate, later, amplitudes = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
     draws, shocks, spent = np.empty(count), np.empty(count), np.zeros(count)
     for path in range(starts.shape[0]):
         # The generator belongs to the thread, and a seed for each path makes the path independent of the batch.
         np.random.seed(seeds[path])  # noqa: NPY002
-        _copy(constants[path], drift.slots, drift.first_parameter)
-        _copy(constants[path], noise.slots, noise.first_parameter)
-        _copy(starts[path], state, np.int64(0))
-        _copy(state, out[path, 0], np.int64(0))
+        _copy(constants[path], drift.slots[drift.first_parameter :])
+        _copy(constants[path], noise.slots[noise.first_parameter :])
+        _copy(starts[path], state)
+        _copy(state, out[path, 0])
         now, row, code, left, piece = 0.0, 1, OK, budget, locate(knots, origin)
         recorded = piece
         while row < times.shape[0] and code == OK:
@@ -153,7 +154,7 @@ def stepped_paths(
                 code = DIVERGED if code == OK and not abs(state[i]) < _ESCAPE else code
             now, left = stop if lands else now + step, left - 1
             if code == OK and now >= times[row] - origin:
-                _copy(state, out[path, row], np.int64(0))
+                _copy(state, out[path, row])
                 row += 1
             if code == OK and left <= 0 and row < times.shape[0]:
                 code = STALLED

@@ -22,7 +22,7 @@ def _as_text(value: Any) -> Any:
 
 
 class FoldSettings(Section):
-    folds: int | None = Field(None, ge=0, le=1000)
+    folds: int | None = Field(default=None, ge=0, le=1000)
     """The folds of the cross-validation: by default 5, or fewer on a very short record. 0 turns it off."""
     scheme: Literal["rolling", "sliding", "blocks"] = "rolling"
     """`rolling` (or `sliding`) forecasts windows at the end from earlier rows only; `blocks` tests every row once."""
@@ -36,12 +36,12 @@ class FoldSettings(Section):
     """Whether a fit against a derivative differentiates inside each fold. `false` lets the test rows leak in."""
     repeat_search: bool = False
     """Search for the law again in each fold, so that the score also pays for the choice of its form."""
-    max_rows: int = Field(10_000, ge=10)
+    max_rows: int = Field(default=10_000, ge=10)
     """The most rows that cross-validation, the comparison with the data and the sensitivities use."""
 
 
 class BootstrapSettings(Section):
-    replicates: int = Field(200, ge=2, le=100_000)
+    replicates: int = Field(default=200, ge=2, le=100_000)
     """Refits to resampled data."""
     method: Literal["blocks", "parametric"] = "blocks"
     """`blocks` resamples the residuals in moving blocks; `parametric` draws new noise from the fitted model."""
@@ -67,9 +67,9 @@ class ExpectedBehaviour(Section):
 
 
 class ValidateSettings(FoldSettings):
-    paths: int = Field(200, ge=2, le=100_000)
+    paths: int = Field(default=200, ge=2, le=100_000)
     """Simulated paths behind the bands over the record."""
-    level: float = Field(0.95, gt=0, lt=1)
+    level: float = Field(default=0.95, gt=0, lt=1)
     """The probability inside every band and interval of this stage."""
     method: Literal["heun", "milstein", "euler"] = "heun"
     """How an SDE is stepped: Euler–Maruyama, Milstein, or `heun`, which is Milstein with a second-order drift."""
@@ -79,7 +79,7 @@ class ValidateSettings(FoldSettings):
         BeforeValidator(lambda value: {} if value is True else None if value in (False, 0) else value),
     ] = None
     """Bootstrap the constants: `true`, the number of replicates, or these settings."""
-    finite_step: float = Field(1e-4, gt=0, lt=1)
+    finite_step: float = Field(default=1e-4, gt=0, lt=1)
     """The relative change in a constant from which a trajectory's sensitivity is found."""
     within: dict[str, tuple[float, float]] = {}
     """Where fixed points are sought. By default, the data's range widened by itself on each side, and zero."""
@@ -89,7 +89,7 @@ class ValidateSettings(FoldSettings):
     """The run whose constants are analysed, where some vary by run. By default, the first."""
     sweep: dict[str, tuple[float, float]] = {}
     """Constants or inputs to sweep for bifurcations, each from its lowest to its highest value: `{r: [0, 4]}`."""
-    sweep_points: int = Field(61, ge=2, le=2000)
+    sweep_points: int = Field(default=61, ge=2, le=2000)
     """Values in each sweep. Bifurcations are located between them."""
     draws: str | None = None
     """Repeat each sweep over draws of the constants: `posterior`, `bootstrap`, or a file with a column a constant."""
@@ -108,21 +108,21 @@ class Scenario(Section):
 
 class ForecastSettings(Scenario):
     horizon: PositiveFloat | None = None
-    """How far to forecast beyond the last row, in the units of time. By default, a quarter of the record."""
+    """How far to forecast, in the units of time. By default a quarter of the record, up to 1,000 rows."""
     until: Annotated[float | str | None, BeforeValidator(_as_text)] = None
     """The time or date at which the forecast ends, in place of `horizon`."""
     step: PositiveFloat | None = None
     """The time between the forecast's rows. By default, about that of the data."""
-    paths: int = Field(500, ge=2, le=100_000)
+    paths: int = Field(default=500, ge=2, le=100_000)
     """Simulated paths behind the bands."""
-    level: float = Field(0.95, gt=0, lt=1)
+    level: float = Field(default=0.95, gt=0, lt=1)
     """The probability inside the bands."""
     scenarios: dict[str, Scenario] = {}
     """Named alternatives to the baseline, each with its own `inputs`, `parameters` or `initial`."""
 
 
 class AppendixSettings(Section):
-    replicates: int | None = Field(None, ge=0, le=10_000)
+    replicates: int | None = Field(default=None, ge=0, le=10_000)
     """Data sets simulated from each law for the recovery test. 0 turns it off; the default suits the record's size."""
 
 

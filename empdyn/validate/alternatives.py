@@ -14,6 +14,7 @@ from empdyn.base.result import Result
 from empdyn.base.signals import values_at
 from empdyn.discovery.estimate import estimate
 from empdyn.discovery.terms import Equation, named
+from empdyn.spec.analysis import Analysis
 from empdyn.validate.record import Record
 from empdyn.validate.refitting import attempt, equation_of, form_of
 from empdyn.validate.replicates import Source, autoregressions, correlated_noise, white_noise
@@ -70,7 +71,7 @@ def _without_weakest_term(result: Result, record: Record) -> Model | None:
         "bounds": {},
         "fixed": {},
         "hypotheses": {},
-        "search": type(result.analysis.search)(),
+        "search": Analysis().search,
     }
     fitted, _ = attempt(lambda: estimate(series, result.analysis.model_copy(update=changes)))
     return fitted.model if fitted else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from empdyn.base.expression import map_leaves, parameter
 from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.result import Result
@@ -13,7 +14,7 @@ from empdyn.base.workers import thread_map
 from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.validate.alternatives import best_rival, null_source
 from empdyn.validate.record import Record, record_of
-from empdyn.validate.refitting import attempt, equation_of, form_of, repeated
+from empdyn.validate.refitting import attempt, form_of, repeated
 from empdyn.validate.replicates import Source, autoregressions, correlated_noise, residuals_of
 from empdyn.validate.verdict import NULL, RIVAL, SELECTED, verdict_of, wilson
 
@@ -28,7 +29,7 @@ class Recovery:
     """`identifiable`, `inconclusive`, `not identifiable`, `misfit` or `nothing found`."""
     message: str
     searched: bool
-    """Whether a search was repeated. A specified law appears if it fits, and its constants stay clear of zero."""
+    """Whether a search was repeated. A specified law appears if it fits, with much the same constants."""
     sources: pd.DataFrame
     """For each law simulated: how often the selected one `appeared`, with a 95% interval. A failure counts as not."""
     constants: pd.DataFrame
@@ -94,10 +95,10 @@ def recovery_test(
 
 def default_replicates(result: Result) -> int:
     """Enough to tell always from never, and more where they are cheap."""
-    cells = result.series.values.size
+    work = result.series.values.size * len(result.series.states)
     if result.analysis.equations:
-        return 20 if cells <= 2_000 else 10 if cells <= 20_000 else 4
-    return 5 if cells <= 2_000 else 4
+        return 20 if work <= 10_000 else 10 if work <= 40_000 else 4
+    return 4 if work <= 40_000 else 2
 
 
 def _trial(result: Result, source: Source, seed: list[int]) -> _Outcome:
@@ -112,12 +113,20 @@ def _trial(result: Result, source: Source, seed: list[int]) -> _Outcome:
     if not result.analysis.equations:
         same = form_of(found.model) == form_of(result.model)
         return _Outcome(True, _form_text(found.model), same, found.parameters if same else None)
-    lost = [name for name in _clear_of_zero(result) if name not in _clear_of_zero(found)]
+    objection = _objection(result, found)
+    return _Outcome(True, objection or "the same conclusions", not objection, found.parameters)
+
+
+def _objection(result: Result, found: Result) -> str:
+    """Why a fit of a specified law would not lead to the conclusions of the real one, if it would not."""
     if any(each.code == "misfit" for each in found.findings):
-        return _Outcome(True, "the law, with a misfit", False, found.parameters)
-    return _Outcome(
-        True, f"the law, with {', '.join(lost)} in doubt" if lost else "the law", not lost, found.parameters
-    )
+        return "a misfit"
+    if lost := [name for name in _clear_of_zero(result) if name not in _clear_of_zero(found)]:
+        return f"{', '.join(lost)} not clear of zero"
+    real, new = result.parameters, found.parameters["estimate"].reindex(result.parameters.index)
+    far = (new - real["estimate"]).abs() > np.maximum(4 * real["std_error"], 0.1 * real["estimate"].abs())
+    moved = [name for name in real.index[far] if name in result.model.constants]
+    return f"other values of {', '.join(moved)}" if moved else ""
 
 
 def _clear_of_zero(result: Result) -> list[str]:
@@ -157,9 +166,15 @@ def _text(model: Model) -> str:
 
 
 def _form_text(model: Model) -> str:
-    """The terms of each law, with a dot for every constant inside one."""
-    terms = {state: [term.shape for term in equation_of(model, law).terms] for state, law in model.laws.items()}
-    return "; ".join(f"{state}: {', '.join(each).replace('`·`', '·') or 'none'}" for state, each in terms.items())
+    """The law with a c for every constant."""
+    laws, noise_laws = (
+        {
+            state: map_leaves(law, lambda leaf: parameter("c") if leaf.op == "par" else leaf)
+            for state, law in each.items()
+        }
+        for each in (model.laws, model.noise_laws if model.kind == "sde" else {})
+    )
+    return _text(replace(model, laws=laws, noise_laws=noise_laws, constants={}, scatter={}))
 
 
 def _noise_text(result: Result, partials: list[np.ndarray]) -> str:

@@ -167,7 +167,9 @@ def _crossings(family: Family, branch: Floats, shares: Floats) -> list[tuple[int
     weights = np.nan_to_num((shares[rows, None] - before[steps]) / (after - before)[steps])
     guesses = (1 - weights) * branch[steps, :-1] + weights * branch[steps + 1, :-1]
     points, blur = polished(family.system, guesses, np.array([family.settings(share) for share in shares[rows]]))
-    return [(row, pieces[step], point) for row, step, point, b in zip(rows, steps, points, blur, strict=True) if b < 1]
+    return [
+        (int(row), pieces[step], point) for row, step, point, b in zip(rows, steps, points, blur, strict=True) if b < 1
+    ]
 
 
 def _status(system: System, settings: Floats, fixed: list[FixedPoint]) -> str:

@@ -63,8 +63,8 @@ def compare_with_data(
         bands.append(table.assign(run=label, observed=observed[rows].T.ravel()))
         for path, values in enumerate(found.values[:_SHOWN_PATHS, :, : len(model.states)]):
             samples.append(table[["time", "state"]].assign(run=label, path=path, value=values.T.ravel()))
-        failed += np.count_nonzero(found.status)
-        endings += [found.outcome(model.time, times)[2]] if found.status.any() else []
+        failed += int(np.count_nonzero(found.status))
+        endings += [record.outcome(found, times)[2]] if found.status.any() else []
     if endings:
         message = f"Some simulations over the record ended early. {endings[0]} The law may not hold beyond the data."
         findings.append(Finding("simulation", "warning" if failed > 0.05 * paths * len(bands) else "info", message))
@@ -74,7 +74,7 @@ def compare_with_data(
     table = pd.concat(bands, ignore_index=True)
     table.insert(0, "run", table.pop("run"))
     shown = pd.concat(samples, ignore_index=True)[["run", "path", "time", "state", "value"]]
-    return Comparison(table, _scores(table), shown, level, paths, int(failed), tuple(findings))
+    return Comparison(table, _scores(table), shown, level, paths, failed, tuple(findings))
 
 
 def _scores(bands: pd.DataFrame) -> pd.DataFrame:

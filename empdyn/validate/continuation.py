@@ -149,7 +149,7 @@ def _criticality(family: Family, point: Floats, critical: complex) -> str:
     def jacobian(offset: Floats) -> Floats:
         return family.linearized(point + np.append(offset, 0.0))[1][:, :-1]
 
-    def second(u: Complexes, step: float = 1e-3) -> Complexes:
+    def second(u: Complexes, step: float = 1e-3) -> np.ndarray:
         real, imaginary = (jacobian(step * part) - jacobian(-step * part) for part in (u.real, u.imag))
         return (real + 1j * imaginary) / (2 * step)
 

@@ -190,7 +190,8 @@ def _findings(result: Result, trials: list[Trial], forecasts: pd.DataFrame, sear
     if len(forecasts):
         ratios = relative_errors(forecasts)
         best = max(ratios, key=lambda method: ratios[method])
-        if ratios[best] > 1.25:
+        # A few rows can go either way, so fewer need a wider margin.
+        if ratios[best] > 1.2 + 2 / np.sqrt(len(forecasts)):
             message = (
                 f"On rows that it had not seen, the law's errors were {ratios[best]:.2g} times those of "
                 f"{'persistence' if best == 'persistence' else 'a linear autoregression'}. Be wary of its forecasts."

@@ -12,6 +12,7 @@ from empdyn.validate.fixed_points import FixedPoint, fixed_points_of
 from empdyn.validate.system import Bounds, Law, System, system_of, usual_state
 
 _ROWS = 6_000
+_NUDGE = 1e-6
 _LONGEST_MAP_CYCLE = 128
 # Multipliers come from finite differences, which cannot tell less than this from one.
 _NEUTRAL = 2e-4
@@ -89,7 +90,7 @@ def _cycle(system: System, times: Floats, orbit: Floats, multiplier: float) -> C
 
 
 def _of_map(system: System, start: Floats) -> Cycle | None:
-    times = (system.model.step or 1.0) * np.arange(_ROWS)
+    times = (system.model.step or 1.0) * np.arange(_ROWS, dtype=float)
     path = _run(system, start, times)[0]
     tail = path[-2 * _LONGEST_MAP_CYCLE :]
     # A path that is still closing in on a fixed point also repeats, to within rounding.
@@ -109,10 +110,11 @@ def _of_flow(system: System, start: Floats) -> Cycle | None:
     duration = max(200 / system.pace, 100 * float(delays_of(system.model, system.constants).max(initial=0.0)))
     for _ in range(4):
         times = np.append(0.0, np.linspace(duration / 2, duration, _ROWS))
-        path = _run(system, start, times)[0, 1:]
+        path, twin = _run(system, np.array([start, start + _NUDGE * system.scale * system.basis[:, 0]]), times)[:, 1:]
         offsets = _apart(system, path, path[-1])
         size = np.abs(offsets).max()
-        if not size > 1e-5:
+        # The path has come to rest, or failed, or has lost its twin, as a chaotic one does.
+        if not size > 1e-5 or np.median(np.abs(_apart(system, twin, path)).max(axis=1)) > 0.05 * size:
             return None
         returns = _returns(offsets, times[1:], 0.25 * size)
         if len(returns) >= 2:

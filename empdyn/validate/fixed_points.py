@@ -58,10 +58,9 @@ def described(system: System, roots: Floats, settings: Floats) -> tuple[Floats, 
     for root, is_along in zip(roots[shown], along[shown], strict=True):
         eigenvalues = spectrum(system, root, settings)
         stability, kind = classify(system, root, settings, eigenvalues)
-        state = system.states(root)
-        state = dict(
-            zip(model.variables, np.where(np.abs(state) < 1e-11 * system.scale, 0.0, state).tolist(), strict=True)
-        )
+        levels = system.states(root)
+        levels[np.abs(levels) < 1e-11 * system.scale] = 0.0
+        state = dict(zip(model.variables, levels.tolist(), strict=True))
         inside = all(
             name in model.angles or low - 0.02 * (high - low) <= state[name] <= high + 0.02 * (high - low)
             for name, (low, high) in model.ranges.items()

@@ -99,7 +99,7 @@ def forecast_of(
         table = bands_of(record.model, found, times, draws.noise[:, None], settings.level, [seed, run, 2])
         surviving = np.tile(np.isfinite(found.values).all(axis=2).mean(axis=0), len(model.states))
         bands.append(pd.DataFrame({"scenario": name, "run": label, **table, "surviving": surviving}))
-        outcomes.append((name, label, *found.outcome(model.time, times)))
+        outcomes.append((name, label, *record.outcome(found, times)))
     table = pd.concat(bands, ignore_index=True)
     if series.epoch is not None:
         table.insert(3, "date", dates_of(series, table["time"].to_numpy()))

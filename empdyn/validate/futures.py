@@ -28,7 +28,7 @@ def future_times(record: Record, run: int, settings: ForecastSettings) -> Floats
     if settings.until is not None and settings.horizon is not None:
         raise SettingError("Give the forecast either `horizon` or `until`, not both.")
     usual = (model.step or 1.0) if model.kind == "map" else series.typical_step
-    horizon = settings.horizon or usual * max(round((last - first) / usual / 4), 1)
+    horizon = settings.horizon or usual * np.clip(round((last - first) / usual / 4), 1, _MOST_DEFAULT_ROWS)
     if settings.until is not None:
         horizon = _moment(record, settings.until) - last
         if horizon <= 0:

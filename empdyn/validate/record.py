@@ -16,6 +16,7 @@ from empdyn.base.past import delays_of
 from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.signals import NO_SIGNALS, Signals, interpolate
+from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.validate.uncertainty import Draws, draw
 
 _LEAST_ROWS_OF_A_RUN = 200
@@ -72,6 +73,14 @@ class Record:
             past = interpolate(clock[first : row + 1], self.states[first : row + 1])
         options = {"constants": self.constants(run), "inputs": self.inputs(run), "past": past, **options}
         return follow(self.model, self.states[row] if starts is None else starts, times, **options)
+
+    def outcome(self, paths: Paths, times: Floats) -> tuple[str, float, str]:
+        """How the paths ended, at a date if the data have dates."""
+        series = self.series
+        if series.epoch is None:
+            return paths.outcome(series.time, times)
+        layout = "%Y-%m-%d" if series.typical_step * SECONDS[str(series.time_unit)] > 80_000 else "%Y-%m-%d %H:%M:%S"
+        return paths.outcome(series.time, times, lambda time: dates_of(series, [time])[0].strftime(layout))
 
 
 def record_of(result: Result) -> Record:

@@ -38,5 +38,6 @@ def equation_of(model: Model, law: Node) -> Equation:
 
 
 def form_of(model: Model) -> tuple[tuple[str, ...], ...]:
-    """The terms of each state's law, whatever their constants."""
-    return tuple(equation_of(model, model.laws[state]).shape for state in sorted(model.states))
+    """The terms of each state's law, and of an SDE's diffusion, whatever their constants."""
+    parts = (model.laws, model.noise_laws) if model.kind == "sde" else (model.laws,)
+    return ((model.kind,), *(equation_of(model, part[state]).shape for part in parts for state in sorted(part)))

@@ -41,7 +41,7 @@ class Source:
         return self._levels(None, [0])
 
     def _levels(self, normals: Floats | None, seed: list[int]) -> Floats:
-        record, model, levels = self.record, self.record.model, self.record.states.copy()
+        record, levels = self.record, self.record.states.copy()
         shocks = None if normals is None else np.pad(normals, ((0, 0), (levels.shape[1] - normals.shape[1], 0)))
         for run in range(len(record.series.runs)):
             rows = slice(record.first_row(run), record.rows(run).stop)
@@ -50,7 +50,7 @@ class Source:
                 run, rows.start, times, noise=own is not None, shocks=own, seed=[*seed, run], threads=1
             )
             if paths.status.any():
-                raise FitError(f"The simulation ended early. {paths.outcome(model.time, times)[2]}")
+                raise FitError(f"The simulation ended early. {record.outcome(paths, times)[2]}")
             levels[rows] = paths.values[0]
         return levels
 

@@ -47,7 +47,7 @@ def polished(system: System, starts: Floats, settings: Floats) -> tuple[Floats, 
     for _ in range(_ITERATIONS):
         rates, jacobians, _ = system.linearized(points[live], settings[live])
         rates, jacobians = rates / typical, jacobians / typical[:, None]
-        defined = np.isfinite(rates).all(axis=1)
+        defined = np.asarray(np.isfinite(rates).all(axis=1))
         jacobians = np.nan_to_num(jacobians, posinf=0.0, neginf=0.0)
         inverses = _inverses(jacobians)
         steps = (inverses @ np.where(defined[:, None], rates, 0.0)[:, :, None])[:, :, 0]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from empdyn.base.arguments import numbers
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Bools, Floats
 from empdyn.base.ensemble import Paths, follow
 from empdyn.base.expression import names
 from empdyn.base.model import Model
@@ -71,9 +71,9 @@ class System:
     def points(self, states: Floats) -> Floats:
         return ((states - self.origin) / self.scale) @ self.basis
 
-    def inside(self, points: Floats, margin: float = 1e-9) -> np.ndarray:
+    def inside(self, points: Floats, margin: float = 1e-9) -> Bools:
         states, slack = self.states(points), margin * self.scale
-        return ((states >= self.low - slack) & (states <= self.high + slack)).all(axis=-1)
+        return np.asarray(((states >= self.low - slack) & (states <= self.high + slack)).all(axis=-1))
 
     def sample(self, count: int, observed: bool = False) -> Floats:
         """States spread over the box, or over the part of it that was observed."""

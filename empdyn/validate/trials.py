@@ -120,7 +120,7 @@ def _mean_path(record: Record, run: int, origin: int, rows: Ints, start: Floats 
         starts = np.repeat(starts, _PATHS, axis=0)
     paths = record.follow(run, origin, times, starts, noise=True, seed=seed, tolerance=1e-7, threads=1)
     if np.mean(paths.status != 0) > 0.25:
-        raise FitError(f"Its forecast ends early. {paths.outcome(model.time, times)[2]}")
+        raise FitError(f"Its forecast ends early. {record.outcome(paths, times)[2]}")
     return paths.values[paths.status == 0, 1:].mean(axis=0)
 
 

@@ -48,7 +48,7 @@ def validate(result: Result, analysis: Analysis | None = None) -> Validation:
     if settings.draws is not None and not settings.sweep:
         raise SettingError("`validation.draws` repeats a sweep over draws. Give `validation.sweep` too.")
     families = [family_of(result, name, low, high, within, held, run) for name, (low, high) in settings.sweep.items()]
-    ahead = analysis.forecast and forecast_of(result, analysis.forecast, seed, threads, settings.method)
+    ahead = forecast_of(result, analysis.forecast, seed, threads, settings.method) if analysis.forecast else None
     found = behaviour(result, within=within, inputs=held, group=run, seed=seed)
     checks = checked(result, system_of(result, within, held, run), found, settings.expect)
     folds = None if settings.folds == 0 else cross_validated(result, settings, seed, threads)
