@@ -107,3 +107,12 @@ def summands(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
 def factors(node: Node) -> list[Node]:
     """The factors of the outermost product."""
     return factors(node.args[0]) + factors(node.args[1]) if node.op == "mul" else [node]
+
+
+def is_linear(node: Node) -> bool:
+    """Whether the expression is a constant plus constant multiples of variables and their lags."""
+    varying = [arg for arg in node.args if names([arg], "var")]
+    if not varying or node.op == "lag":
+        return True
+    scaled = len(varying) == 1 and (node.op == "mul" or (node.op == "div" and varying[0] == node.args[0]))
+    return (scaled or node.op in ("add", "sub", "neg")) and all(map(is_linear, varying))

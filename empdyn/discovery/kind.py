@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from empdyn.base.expression import names, size, summands, walk
+from empdyn.base.expression import is_linear, names, size, walk
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.series import Series
@@ -24,7 +24,7 @@ from empdyn.spec.analysis import Analysis
 Estimator = Callable[[Series, Analysis], Result]
 
 _NAMES = {"ode": "an ODE", "sde": "an SDE", "map": "a map"}
-_HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 10.0}
+_HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 6.0}
 """Where two kinds describe the same process, continuous time is preferred, and so is a law without process noise."""
 _SLIGHT = 0.004
 """A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
@@ -75,12 +75,7 @@ def _complexity(result: Result) -> int:
 
 
 def _is_linear(result: Result) -> bool:
-    terms = [term for law in result.model.laws.values() for _, term in summands(law)]
-    return all(
-        sum(node.op == "var" for node in walk(term)) <= 1
-        and all(node.op in ("mul", "lag") for node in walk(term) if node.args)
-        for term in terms
-    )
+    return all(map(is_linear, result.model.laws.values()))
 
 
 def _is_empty(result: Result) -> bool:
@@ -181,6 +176,9 @@ class _Contest:
             if (imitation and longer) or (_has(found, "nothing_found") and len(found.model.states) == 1):
                 del kinds["map"]
         if "sde" in kinds and "ode" in kinds and not results["sde"].model.noise_laws and not _is_empty(results["sde"]):
+            del kinds["sde"]
+        # Process noise absorbs any misfit. Where the paths are not rough, an SDE must show that it leaves none.
+        if "sde" in kinds and "ode" in kinds and texture.roughness < 0 and _has(results["sde"], "misfit"):
             del kinds["sde"]
         return min(kinds, key=self.score)
 
@@ -291,7 +289,7 @@ def _looks_stochastic(ode: Result, texture: Texture) -> bool:
     if texture.roughness > ROUGH or (not texture.momentum and texture.roughness > -2 * ROUGH):
         return True
     # What a second-order SDE's noise does to its path is smooth, and measurement error soon hides the rest.
-    return ode.model.order == 2 and texture.rows > _SHORT and _has(ode, "misfit")
+    return ode.model.order == 2 and _has(ode, "misfit")
 
 
 def _is_autoregression(result: Result) -> bool:

@@ -6,8 +6,9 @@ from empdyn.spec.section import Section
 
 
 class StochasticSettings(Section):
-    likelihood: Literal["corrected", "euler"] = "corrected"
-    """An SDE's likelihood. `corrected` allows for coarse sampling and measurement error; `euler` for neither."""
+    likelihood: Literal["auto", "corrected", "euler"] = "auto"
+    """An SDE's likelihood. `corrected` allows for coarse sampling and measurement error, and `euler` for neither.
+    `auto` is `corrected`, unless the step is short and the rows fit better as Euler's steps themselves."""
     measurement_noise: bool | Literal["auto"] = "auto"
     """Whether an SDE's states are measured with error. `auto` keeps it for each state where the data support it."""
     correlated_noise: bool | Literal["auto"] = "auto"

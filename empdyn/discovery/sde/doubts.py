@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from empdyn.base.arrays import Floats
+from empdyn.base.expression import is_linear
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.discovery.sde.likelihood import correlation_name
+from empdyn.discovery.sde.noises import wanted
 from empdyn.discovery.sde.optimum import Fit
 from empdyn.discovery.sde.working import broad_cells
 
@@ -18,7 +20,7 @@ CLEAR = 3.5
 _SLIGHT = 0.004
 """A share of the residuals' variance too small to call a misfit, however long the record."""
 _LAGS = 10
-_COARSE = 0.1
+COARSE, _CLOSURE = 0.1, 0.6
 _FEW_RELAXATIONS = 10
 
 
@@ -92,13 +94,18 @@ def _misfits(fit: Fit) -> Iterator[Finding]:
 def _sampling(fit: Fit) -> Iterator[Finding]:
     record, (slowest, fastest) = fit.record, rates_of(fit)
     pace = fastest * record.step
-    if pace > _COARSE and not record.rows.reach:
+    if pace > COARSE and record.analysis.likelihood == "euler":
         message = f"The step is {pace:.2g} of the drift's time scale, and the Euler likelihood is biased by about half of that."
         yield Finding("sampling", "warning", f"{message} `likelihood: corrected` removes the bias.")
     elif pace > 2.5:
         message = f"The step is {pace:.2g} times the drift's time scale, so each row has nearly forgotten the last."
         yield Finding("sampling", "warning", f"{message} The rates are uncertain; sample more often.")
-    elif pace > _COARSE:
+    elif pace > _CLOSURE and not all(map(is_linear, fit.model.laws.values())):
+        message = (
+            f"The step is {pace:.2g} of the drift's time scale. For a curved drift the correction is then approximate,"
+        )
+        yield Finding("sampling", "warning", f"{message} and may leave errors of 5% or more. Sample more often.")
+    elif pace > COARSE:
         message = (
             f"The step is {pace:.2g} of the drift's time scale. The estimates allow for that; Euler's would be biased."
         )
@@ -135,7 +142,7 @@ def findings_of(fit: Fit, result: Result, undetermined: list[str]) -> Iterator[F
                 f"Apart from the process noise, the measurements have errors with a standard deviation of {sizes}."
             )
             yield Finding("measurement_noise", "info", message)
-        elif record.rows.reach and record.analysis.measurement_noise == "auto":
+        elif wanted(record):
             yield Finding("measurement_noise", "info", "The data show no measurement error, so the model has none.")
     pairs = [
         (first, second)

@@ -16,12 +16,14 @@ from empdyn.discovery.sde.optimum import FINE, Fit, maximize, tried
 from empdyn.discovery.sde.outcome import bare_result, full_result
 from empdyn.discovery.sde.record import Record, record_of, with_euler_steps
 from empdyn.discovery.sde.starts import starts_for, with_values
+from empdyn.discovery.sde.stepping import finished
 from empdyn.discovery.specified import specify, with_states
 from empdyn.errors import FitError, SettingError
 from empdyn.spec.analysis import Analysis
 
 _FITTED_STARTS = 4
-_UNDEFINED = 0.05
+_UNDEFINED = {"drift": 0.05, "diffusion": 0.25}
+"""The share of the rows at which each may be undefined. A variance that falls below zero is taken as zero."""
 
 
 def skeleton(record: Record) -> Model:
@@ -63,7 +65,8 @@ def fit(series: Series, analysis: Analysis) -> Result:
         return noises.begun(record, model, variances)
 
     best = noises.with_best_family(noises.settled(_from_scratch(record, model, prepared)))
-    return full_result(_checked(maximize(record, best.model, FINE)))
+    best, remarks = finished(best)
+    return full_result(_checked(best), remarks)
 
 
 def _fresh(name: str, taken: set[str]) -> str:
@@ -91,17 +94,19 @@ def _from_scratch(record: Record, model: Model, prepared: Callable[[Model, dict[
 def _checked(fit: Fit) -> Fit:
     """The filter steps around a few states at which a law is undefined. More than a few are the law's fault."""
     model, record = fit.model, fit.record
-    undefined = 0
+    arguments, undefined = record.arguments(fit.trace.filtered), np.zeros(2, int)
     for run, rows in zip(record.series.runs, record.series.slices(), strict=True):
-        arguments = record.arguments(fit.trace.filtered)[rows]
-        values = [program.evaluate(arguments, model.values(run)) for program in (model.program, model.noise_program)]
-        undefined += int((~np.isfinite(np.hstack(values))).any(axis=1).sum())
-    if fit.deviance == math.inf or undefined > _UNDEFINED * len(record.series):
-        used = ", ".join(names([*model.laws.values(), *model.noise_laws.values()], "var"))
-        raise FitError(
-            f"The drift or the diffusion is undefined at {undefined} of {len(record.series)} rows. "
-            f"Check that the formulas hold over the whole range of {used or 'the data'}."
-        )
+        values = [
+            program.evaluate(arguments[rows], model.values(run)) for program in (model.program, model.noise_program)
+        ]
+        undefined += [(~np.isfinite(each)).any(axis=1).sum() for each in values]
+    for (part, share), count in zip(_UNDEFINED.items(), undefined, strict=True):
+        if fit.deviance == math.inf or count > share * len(record.series):
+            used = ", ".join(names([*model.laws.values(), *model.noise_laws.values()], "var"))
+            raise FitError(
+                f"The {part} is undefined at {count} of {len(record.series)} rows. "
+                f"Check that the formulas hold over the whole range of {used or 'the data'}."
+            )
     return fit
 
 

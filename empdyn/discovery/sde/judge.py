@@ -13,7 +13,7 @@ from empdyn.discovery.sde.optimum import Fit, maximize, tried
 from empdyn.discovery.sde.proposals import Proposers
 from empdyn.discovery.terms import Naming
 
-_FLOOR = 0.02
+_FLOOR, _EASED = 0.02, 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Judge:
         start = self.glance(form, like)
         model = start.fit.model
         varying = any(part.equation.shape != ("1",) for part in form[len(like.states) :])
-        if varying and tried(self.record, model, _FLOOR).deviance < start.fit.deviance - 0.1 * self.record.observations:
+        if varying and tried(self.record, model, _FLOOR).deviance < start.fit.deviance - _EASED:
             # A proposed variance can fall to zero at a few rows. A floor under it lets the fit find its way out.
             model = maximize(self.record, model, least=_FLOOR).model
         return self.keep(start.with_fit(maximize(self.record, model)))
@@ -85,6 +85,18 @@ class Judge:
         kept = self.keep(candidate.with_fit(noises.settled(candidate.copy().fit)))
         self._fitted |= {key, (*key[:2], tuple(noises.extras(kept.fit.model)))}
         return kept
+
+    def rerootings(self, candidate: Candidate) -> Iterator[Form]:
+        """The form with each diffusion's terms moved under the root, or out of it.
+
+        Where a variance nears zero, the likelihood turns on a few rows, and the proposers' pooled rows can mislead.
+        """
+        form, changes = candidate.form, {}
+        rows = candidate.fit.working.arguments[:: len(self.record.series) // 2000 + 1, self.proposers.columns]
+        for index in range(len(self.proposers.states), len(form)):
+            if len(form[index].equation.terms) > 1 and (part := self.proposers.rerooted(form[index], rows)):
+                changes[index] = part
+        yield from [changed(form, changes)] if changes else []
 
     def simplifications(self, candidate: Candidate) -> Iterator[Form]:
         """Forms with a term dropped or an exponent made whole that might score nearly as well."""

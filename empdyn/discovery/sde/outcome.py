@@ -1,11 +1,13 @@
 """A fitted SDE as a result."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from empdyn.base.arrays import Floats
+from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.result import Result, parameter_table
 from empdyn.discovery.ode.outliers import listed
@@ -98,10 +100,10 @@ def bare_result(fit: Fit) -> Result:
     return _result(fit)[0]
 
 
-def full_result(fit: Fit) -> Result:
+def full_result(fit: Fit, remarks: Iterable[Finding]) -> Result:
     """The result with its findings, and the tables behind the report's figures."""
     result, undetermined = _result(fit)
     tables = {**result.tables, "moments": moments(fit)}
     if (density := stationary(result.model, fit.record.rows.values[:, 0])) is not None:
         tables["stationary"] = density
-    return replace(result, findings=tuple(findings_of(fit, result, undetermined)), tables=tables)
+    return replace(result, findings=(*remarks, *findings_of(fit, result, undetermined)), tables=tables)

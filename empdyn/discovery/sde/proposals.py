@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import ONE, variable
+from empdyn.base.expression import ONE, names, variable, walk
 from empdyn.discovery.description import constant_count
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.library import evaluate
@@ -25,10 +25,14 @@ from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, 
 _ANY_DRIFT = 3.5
 """A random walk seems to revert to its mean far more often than χ² says (Dickey and Fuller), so a drift pays extra."""
 _VARYING_DIFFUSION = 3.0
-_ROOT = 2.5
+_ROOT, _BARE_CURVE = 2.5, 3.0
+"""The usual noise laws are a straight amplitude or a polynomial variance, so a curved amplitude pays for each term."""
 _MOST_DIFFUSION_TERMS = 4
 _REWEIGHTINGS = 4
 _MOST_CAUTION = 6.0
+_WILD = 12.0
+_WAVE = 5.0
+"""A sine of a state that is no angle is, over a modest range, a cheap imitation of a polynomial. It pays extra."""
 
 
 class Option(NamedTuple):
@@ -44,10 +48,10 @@ class Proposers:
 
     def __init__(self, record: Record, stop: Callable[[], bool]) -> None:
         series, search = record.series, record.analysis.search
-        names = [*record.variables, series.time, *series.inputs]
+        arguments = [*record.variables, series.time, *series.inputs]
         columns = record.columns(timed=search.explicit_time is True)
         self.record, self.states, self.columns, self.stop = record, series.states, columns, stop
-        self.leaves = [variable(names[column]) for column in columns]
+        self.leaves = [variable(arguments[column]) for column in columns]
         rows = record.arguments(record.levels)[:, self.columns]
         # What the user demands of a state's equation is demanded of its drift.
         free: dict[str, object] = {key: {} for key in ("required", "forbidden", "factor", "signs", "coefficients")}
@@ -68,7 +72,9 @@ class Proposers:
         seem significant, so a term must gain more, the more is left unexplained.
         """
         for state, column in zip(self.states, residuals.T, strict=True):
+            # A few wild residuals say that the variance is wrong there, and must not bar its correction.
             squares = column[np.isfinite(column)] ** 2
+            squares = np.minimum(squares, _WILD * np.quantile(squares, 0.9) + 1e-300)
             self.tails[state] = max(float(np.var(squares / squares.mean())) / 2, 1.0)
         memories = [memory_of(column) for column in residuals.T]
         self.caution = min(math.sqrt(max(each.ratio for each in memories)), _MOST_CAUTION)
@@ -83,7 +89,7 @@ class Proposers:
         """The description length of the form and its constants."""
         count, parsimony = len(self.states), self.record.analysis.search.parsimony
         drifts = [part.equation for part in form[:count]]
-        length, firsts = self.drifts.length(self.states, drifts), 0.0
+        length, firsts = self.drifts.length(self.states, drifts) + sum(map(self._waves, drifts)), 0.0
         for equation, known in zip(drifts, self.known, strict=True):
             length += self._constants(term for term in equation.terms if term not in known)
             length += parsimony * _ANY_DRIFT * bool(equation.terms)
@@ -91,6 +97,15 @@ class Proposers:
                 firsts += self._constants([term_of(ONE)]) + parsimony * _ANY_DRIFT
         length = self.inflation * firsts + self.caution * (length - firsts)
         return length + sum(map(self._diffusion_length, self.states, form[count:]))
+
+    def _waves(self, equation: Equation) -> float:
+        amounts = set(self.record.variables) - set(self.record.series.angles)
+        waves = [node for term in equation.terms for node in walk(term.node) if node.op in ("sin", "cos")]
+        return (
+            _WAVE
+            * self.record.analysis.search.parsimony
+            * sum(bool(amounts & set(names([node], "var"))) for node in waves)
+        )
 
     def _constants(self, terms: Iterable[Term]) -> float:
         count, rows = sum(map(constant_count, terms)), self.record.observations / len(self.states)
@@ -100,9 +115,14 @@ class Proposers:
         terms = part.equation.terms
         if not terms:
             return 0.0
+        curves = sum(len(term.atoms) + sum(n for _, n in term.powers) > 1 for term in terms)
         varies = any(term.shape != "1" for term in terms)
-        form = self.diffusions.length([state], [part.equation])
-        form += self.record.analysis.search.parsimony * varies * (_VARYING_DIFFUSION + _ROOT * part.rooted)
+        form = self.diffusions.length([state], [part.equation]) + self._waves(part.equation)
+        form += (
+            self.record.analysis.search.parsimony
+            * varies
+            * (_VARYING_DIFFUSION + (_ROOT if part.rooted else _BARE_CURVE * curves))
+        )
         least = self._constants(terms[:1]) / constant_count(terms[0])
         return least + self.caution * self.tails[state] * (form + self._constants(terms) - least)
 
@@ -110,11 +130,21 @@ class Proposers:
         with np.errstate(all="ignore"):
             return evaluate([part.law(part.equation.node)], self.leaves, rows)[:, 0]
 
+    def rerooted(self, part: Part, rows: Floats) -> Part | None:
+        """The like of a diffusion whose variance, in place of its amplitude, has these terms; or the reverse."""
+        amplitudes = np.abs(np.nan_to_num(self._values(part, rows)))
+        columns = evaluate([term.node for term in part.equation.terms], self.leaves, rows)
+        if len(self._roots) == 1 or not np.isfinite(columns).all() or amplitudes.min() > 0.6 * np.median(amplitudes):
+            return None
+        sizes = np.abs(columns).max(axis=0)
+        values = np.linalg.lstsq(columns / sizes, amplitudes if part.rooted else amplitudes**2)[0] / sizes
+        return Part(part.equation._replace(coefficients=tuple(values.tolist())), not part.rooted)
+
     def _proposed(
         self, proposer: Proposer, state: str, problem: Problem, seed: Equation, evolved: bool
     ) -> list[Equation]:
         found = [each.equation for each in proposer.from_terms(state, problem, seeds=[seed], keep=6, width=10)]
-        if found and any(term.atoms for term in found[0].terms):
+        if any(term.atoms for equation in found[:4] for term in equation.terms):
             # A function that fits well can crowd the polynomials out of the beam.
             found += [each.equation for each in proposer.from_terms(state, problem, wide=False, keep=3, width=10)[:3]]
         if evolved:
@@ -158,11 +188,13 @@ class Proposers:
         reference = np.nan_to_num(self._values(current, pooled.rows) ** 2)
         reference = np.maximum(reference, 1e-6 * np.median(reference) + 1e-300)
         estimates = reference * (1 + pooled.corrections)
+        # A variance that dips below zero at the edge of the data is lifted by the judge's fit.
+        lowest = 0.02 * np.average(estimates, weights=pooled.precisions)
 
         def score(part: Part) -> float:
             variances = self._values(part, pooled.rows) ** 2
-            if measured and part.rooted:
-                variances = np.fmax(variances, 0.2 * reference)
+            if part.rooted:
+                variances = np.fmax(variances, 0.2 * reference if measured else lowest)
             if not (variances > 0).all():
                 return math.inf
             # A cell's estimate is about a scaled χ². Measurement error can take it below zero, which says no more.

@@ -122,6 +122,7 @@ class Rounds:
                 i: self.options[i][0].part for i in indices if self.options[i] and self.options[i][0].change < enough
             }:
                 yield changed(best.form, gains)
+        yield from self.judge.rerootings(best)
         yield from self._forced(best)
         yield from self.judge.simplifications(best)
         yield from self._swaps(best)

@@ -22,6 +22,7 @@ from empdyn.discovery.sde.outcome import full_result, published
 from empdyn.discovery.sde.proposals import Proposers
 from empdyn.discovery.sde.record import record_of
 from empdyn.discovery.sde.rounds import Rounds
+from empdyn.discovery.sde.stepping import finished
 from empdyn.discovery.session import Session
 from empdyn.errors import FitError, SettingError, suggest
 from empdyn.spec.analysis import Analysis
@@ -62,7 +63,7 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     ]
     front, index = choose(entries, record.observations, record.analysis.search.select)
     chosen = ranked[index]
-    fit = maximize(record, noises.with_best_family(chosen.fit).model, FINE)
+    fit, notes = finished(noises.with_best_family(chosen.copy().fit))
     others = [(model, entry.mdl - entries[index].mdl) for model, entry in zip(models, entries, strict=True)]
     # The chosen law with a further term that the data do not need is no other explanation.
     unlike = [
@@ -70,7 +71,7 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     ]
     del others[index]
     rivals = tuple(Rival(model, excess) for model, excess in unlike[:_MOST_RIVALS] if abs(excess) < RIVAL_MARGIN)
-    result = full_result(_by_run(fit))
+    result = full_result(_by_run(fit), notes)
     remarks = [*remarks, *_emptiness(result.model), *_rivalry(rivals)]
     return replace(
         result,
