@@ -35,6 +35,8 @@ _HOMES = {
     "read": "preprocess.reading",
     "differentiate": "preprocess.derivatives",
     "compare_derivatives": "preprocess.comparison",
+    "diagnose_sampling": "preprocess.sampling",
+    "explore_rates": "explore.exploration",
 }
 __all__ = sorted(_HOMES)
 

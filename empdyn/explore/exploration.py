@@ -17,10 +17,11 @@ from empdyn.explore.evidence import Evidence, from_increments, from_rates
 from empdyn.explore.relations import Relation, Shapes, standardized
 from empdyn.explore.surface import Surface, surface
 from empdyn.preprocess.derivatives import SeriesDerivatives, of_series
+from empdyn.preprocess.prepare import prepare
 from empdyn.preprocess.record import scaled_record
 from empdyn.preprocess.sampling import longest_run
 from empdyn.preprocess.spline import is_rough
-from empdyn.spec.analysis import Analysis
+from empdyn.spec.analysis import Analysis, analysis_from
 
 _SHOWN_ROWS, _TESTED_ROWS, _FEWEST_ROWS = 2_000, 20_000, 4
 
@@ -43,6 +44,12 @@ class Exploration:
     findings: tuple[Finding, ...]
 
 
+def explore_rates(data: Any, **settings: Any) -> Exploration:
+    """`explore` a DataFrame or a file. The settings are the keys of the analysis file."""
+    analysis = analysis_from(settings)
+    return explore(prepare(data, analysis), analysis)
+
+
 def explore(series: Series, analysis: Analysis, derivatives: SeriesDerivatives | None = None) -> Exploration:
     """Find whether each rate is straight, bent or saturating in each predictor, and which predictors interact.
 
@@ -50,8 +57,6 @@ def explore(series: Series, analysis: Analysis, derivatives: SeriesDerivatives |
     """
     derivatives, level = derivatives or of_series(series, analysis), analysis.explore.level
     rough = [state for column, state in enumerate(series.states) if _is_rough(series, column, analysis)]
-    if 2 * len(rough) >= len(series.states):  # Noise that drives most states is taken to reach the rest.
-        rough = [state for state in series.states if state not in series.rates]
     levels, rates = _levels_and_rates(series, derivatives, rough)
     predictors = _predictors(series, levels, derivatives, analysis)
     shown = np.unique(np.linspace(0, len(series) - 1, _SHOWN_ROWS).astype(np.int64))
@@ -73,6 +78,14 @@ def explore(series: Series, analysis: Analysis, derivatives: SeriesDerivatives |
         if len(shapes.names) < len(predictors):
             message = f'The rate of "{state}" was explored against its {len(shapes.names)} likeliest predictors only.'
             findings.append(Finding("unexplored", "info", f"{message} Choose others with `explore.predictors`."))
+    table = _summary(relations)
+    explained = table.groupby("state", sort=False).r_squared.max()
+    for state in explained.index[(explained < 0.05) & ~explained.index.isin(rough)]:
+        message = (
+            f'No predictor explains the rate of "{state}". A state may be missing (try `order: 2`), or noise may '
+            "drive the path, and a smoothed derivative then hides its drift (try `kind: sde`)."
+        )
+        findings.append(Finding("unexplained", "info", message))
     if rough:
         listed = ", ".join(f'"{state}"' for state in rough)
         message = f"The path of {listed} is not smooth from row to row, so its rate is explored as forward differences."
@@ -86,7 +99,7 @@ def explore(series: Series, analysis: Analysis, derivatives: SeriesDerivatives |
         _adjusted(tests, level),
         tuple(surfaces),
         tuple(analysis.explore.hypotheses),
-        _summary(relations),
+        table,
         tuple(findings),
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial import Polynomial
 
-from empdyn.base.arrays import Floats, Ints
+from empdyn.base.arrays import Floats, Ints, floats
 from empdyn.explore.evidence import Evidence, Fit
 
 FORMS = ("none", "linear", "quadratic", "cubic")
@@ -148,13 +148,13 @@ class Shapes:
         )
         scores[["aic", "bic"]] -= scores[["aic", "bic"]].min()
         lower, upper, shown = float(values.min()), float(values.max()), shown[seen[shown]]
-        roots = curves[degree].deriv().roots() if degree > 1 else []
+        roots = np.asarray(curves[degree].deriv().roots(), complex)
         grid = np.linspace(lower, upper, 100)
         return Relation(
             state,
             name,
             FORMS[degree],
-            curves[degree].convert().coef,
+            floats(curves[degree].convert().coef),
             lower,
             upper,
             scores,

@@ -17,8 +17,8 @@ _MARGIN = 6.0
 def _has_kinks(sample: Record, splines: dict[int, Estimate]) -> bool:
     """Whether the roughness gathers at a few places. This spares other signals TVR's many solves."""
     local, gain = adapted(sample, splines[2], 1.0)
-    gathered = gain > splines[2].freedom + 10 and local.cost(sample) < min(fit.cost(sample) for fit in splines.values())
-    return gathered and local.freedom < len(sample) / 4 and not is_rough(sample)
+    gathered = gain > splines[2].freedom + 5 and local.cost(sample) < min(fit.cost(sample) for fit in splines.values())
+    return gathered and local.freedom < len(sample) / 3 and not is_rough(sample)
 
 
 def choose(record: Record, quick: bool = False) -> tuple[Estimate, str]:

@@ -44,7 +44,7 @@ def compared(
     results, notes = {}, {}
     for method in dict.fromkeys([advised.method, settings.method, *settings.compare]):
         own = settings if method == settings.method else DerivativeSettings.model_validate({"method": method})
-        if method == advised.method != settings.method and len(advised.times) == len(times):
+        if method == advised.method != settings.method:
             results[method] = advised
         elif method != "auto":
             try:
@@ -57,7 +57,7 @@ def compared(
         slopes = result.derivative[order]
         return float(np.abs(np.diff(slopes[~np.isnan(slopes)])).sum())
 
-    usual = variation(results.get(advised.method, advised)) or np.nan
+    usual = variation(advised) or np.nan
     rows = [
         {
             "method": method,
@@ -70,7 +70,13 @@ def compared(
     ]
     rows += [{"method": method, "settings": "", "note": note} for method, note in notes.items()]
     table = pd.DataFrame(rows, columns=["method", "settings", "score", "roughness", "note"])
-    return Comparison(results, table, advised.method, advised.reason)
+    reason, scores = advised.reason, table.set_index("method").score.dropna()
+    if advised.method in scores and scores.min() < scores[advised.method]:
+        reason += (
+            " Another method predicts the values a little better, but a score of the values does not see a noisy "
+            "slope, so the choice also charges for degrees of freedom and prefers the fewest assumptions."
+        )
+    return Comparison(results, table, advised.method, reason)
 
 
 def _note(result: Derivative) -> str:

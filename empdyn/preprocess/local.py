@@ -10,7 +10,7 @@ from empdyn.preprocess.spline import spline
 
 def on_even_grid(record: Record, method: str) -> tuple[Floats, Ints, float]:
     """The values on an even grid, the place of each row on it, and its step. A spline fills in missing rows."""
-    places = np.concatenate([[0], np.cumsum(np.rint(np.diff(record.times)))]).astype(np.int64)
+    places = np.concatenate([[0], np.cumsum(np.rint(np.diff(record.times)).clip(max=3 * len(record)))]).astype(np.int64)
     step = (record.times[-1] - record.times[0]) / max(places[-1], 1)
     grid = record.times[0] + step * places
     if (np.diff(places) == 0).any() or np.abs(record.times - grid).max() > 0.05 or places[-1] > 2 * len(record):

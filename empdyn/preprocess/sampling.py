@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,16 @@ import pandas as pd
 from empdyn.base.arrays import Floats
 from empdyn.base.findings import Finding
 from empdyn.base.series import Series
+from empdyn.preprocess.prepare import prepare
 from empdyn.preprocess.record import noise_of
 from empdyn.preprocess.waves import power_spectrum
+from empdyn.spec.analysis import analysis_from
 
 _MOST_ROWS = 250_000
 _SPECTRUM_POINTS = 400
 _FEWEST_PER_PERIOD = 6
-_MOST_PER_TIME_SCALE = 100
+_QUIET_ROWS = 26
+"""A state that hardly moves in this many rows is oversampled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +43,14 @@ def longest_run(series: Series, column: int) -> int:
     return int(np.argmax(np.add.reduceat(~np.isnan(series.values[:, column]), series.edges[:-1], dtype=int)))
 
 
+def diagnose_sampling(data: Any, **settings: Any) -> Sampling:
+    """`diagnose` a DataFrame or a file. The settings are the keys of the analysis file."""
+    return diagnose(prepare(data, analysis_from(settings)))
+
+
 def diagnose(series: Series) -> Sampling:
     """Describe the steps and gaps of all runs, and the time scales of each state in its longest run."""
-    observed = series.take(~np.isnan(series.values).all(axis=1))
+    observed = series.take(np.isfinite(series.values).sum(axis=1) > 0)
     inside = np.flatnonzero(np.diff(observed.run_of_row) == 0)
     steps, step = np.diff(observed.times)[inside], observed.typical_step
     even = np.abs(steps / step - 1) < 0.01
@@ -94,7 +103,7 @@ def _time_scales(times: Floats, values: Floats) -> tuple[dict[str, object], tupl
     verdict = "adequate"
     if period / step < _FEWEST_PER_PERIOD or (np.isnan(period) and correlation(1) < 0.3):
         verdict = "undersampled"
-    elif len(times) > 2 * _MOST_PER_TIME_SCALE and correlation(_MOST_PER_TIME_SCALE // 4) > 0.9 * correlation(1):
+    elif len(times) > 8 * _QUIET_ROWS and min(map(correlation, range(1, _QUIET_ROWS, 3))) > 0.9 * correlation(1):
         verdict = "oversampled"
     row = {
         "period": period,

@@ -84,7 +84,21 @@ def is_rough(record: Record) -> bool:
         )
         squares, logarithm = whole.sums - first.sums
         deviances.append((len(sample) - 3) * np.log(max(squares, 0) + 1e-26) + logarithm)
-    return bool(deviances[0] < min(deviances[1:]) - 4 or sample.noise**2 > 0.6 * sample.values.var())
+    if sample.noise**2 > 0.6 * sample.values.var():
+        return True
+    return bool(deviances[0] < min(deviances[1:]) - 4) and not _spreads_smoothly(sample.values)
+
+
+def _spreads_smoothly(values: Floats) -> bool:
+    """Whether mean squared changes grow faster than the lag, which a diffusion's never do. Noise cancels from this."""
+
+    def spread(lag: int) -> float:
+        return float(np.mean((values[lag:] - values[:-lag]) ** 2))
+
+    for lag in (2**k for k in range(int(np.log2(len(values) / 6)))):
+        if (rise := spread(2 * lag) - spread(lag)) > 0.5 * spread(1):
+            return spread(3 * lag) - spread(2 * lag) > 1.2 * rise
+    return False
 
 
 def spline(

@@ -36,7 +36,7 @@ def survey(series: Series, analysis: Analysis) -> Survey:
         seen = np.flatnonzero(~np.isnan(fit.values))
         if len(seen) >= 2:
             rows = slice(0, seen[TUNING_ROWS] if len(seen) > TUNING_ROWS else None)
-            advised = fit if analysis.derivative.method == "auto" and state not in series.rates else None
+            advised = fit if analysis.derivative.method == "auto" and fit.method != "given" and not rows.stop else None
             comparisons[state] = compared(
                 fit.times[rows], fit.values[rows], weights[rows], analysis.derivative, advised
             )

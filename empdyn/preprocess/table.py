@@ -62,7 +62,7 @@ def from_cells(
 
 def _without_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Without the totals, remarks and empty rows below the data."""
-    notes = []
+    notes: list[str] = []
     for last in range(len(cells), 0, -1):
         row = cells.iloc[last - 1].dropna().map(shown)
         kinds = set(map(kind_of, row))

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.interpolate import make_interp_spline
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Floats, floats
 from empdyn.base.findings import Finding
 from empdyn.base.workers import progress
 from empdyn.errors import DataError, FitError, SettingError
@@ -26,7 +26,7 @@ _OPTIONS: dict[str, dict[str, float]] = {
     "scs": {"eps_abs": 1e-6, "eps_rel": 1e-6, "max_iters": 5_000},
     "osqp": {"eps_abs": 1e-6, "eps_rel": 1e-6, "max_iter": 20_000},
 }
-_EXACT_ROWS, _WINDOW, _OVERLAP = 5_000, 20_000, 1_500
+_EXACT_ROWS, _WINDOW, _OVERLAP = 5_000, 15_000, 1_500
 _FOLDS, _RATIO = 3, 3.0
 
 
@@ -37,12 +37,18 @@ class Solution:
     status: str
 
 
-def jumps(times: Floats, order: int) -> sparse.csr_array:
-    """The matrix that gives the jumps of the derivative of this order, from divided differences."""
-    matrix = sparse.eye_array(len(times), format="csr")
-    for k in range(1, order + 1):
-        matrix = sparse.diags_array(k / (times[k:] - times[:-k])) @ (matrix[1:] - matrix[:-1])
-    return matrix[1:] - matrix[:-1]
+def _bandwidth(record: Record, order: int, penalty: float) -> float:
+    """Roughly the time over which this λ smooths."""
+    return float((penalty / max(record.noise, 1e-9)) ** (1 / (order + 0.5)))
+
+
+def _differences(count: int) -> sparse.csr_array:
+    return sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(count - 1, count), format="csr")
+
+
+def _gaps(times: Floats, order: int) -> Floats:
+    """What turns differences of the derivative below this order into divided differences."""
+    return (times[order:] - times[:-order]) / order
 
 
 def solve(
@@ -53,9 +59,16 @@ def solve(
 
     # The unknown is the correction to the data, in units of its likely size, so that tolerances mean the same always.
     size = min(penalty, max(record.noise, 0.01))
-    matrix, correction = penalty / size * jumps(record.times, order), cp.Variable(len(record))
+    correction, count = cp.Variable(len(record)), len(record)
+    # High differences of the state would lose every digit, so the derivatives between are unknowns of like size.
+    level, links, reach = correction + record.values / size, [], max((penalty / size) ** (1 / (order + 1)), 1)
+    for k in range(1, order):
+        below, level = level, cp.Variable(count - k)
+        links.append(cp.multiply(_gaps(record.times, k) / reach, level) == _differences(count - k + 1) @ below)
+    divided = sparse.diags_array(1 / _gaps(record.times, order)) @ _differences(count - order + 1)
+    jumps = penalty / size / reach ** (order - 1) * _differences(count - order) @ divided
     misfit = cp.quad_form(correction, sparse.diags_array(record.weights / 2, format="csc"), assume_PSD=True)
-    problem = cp.Problem(cp.Minimize(misfit + cp.norm1(matrix @ correction + matrix @ record.values / size)))
+    problem = cp.Problem(cp.Minimize(misfit + cp.norm1(jumps @ level)), links)
     answers, statuses = {}, []
     for solver in solvers:
         try:
@@ -66,7 +79,8 @@ def solve(
             continue
         statuses.append(f"{solver}: {problem.status}")
         if correction.value is not None and np.isfinite(correction.value).all():
-            answers[problem.objective.value] = Solution(record.values + size * correction.value, solver, problem.status)
+            state = record.values + size * floats(correction.value)
+            answers[floats(problem.objective.value).item()] = Solution(state, solver, problem.status)
             if problem.status == "optimal" or (rough and problem.status == "optimal_inaccurate"):
                 break
     if not answers:
@@ -145,8 +159,7 @@ def tvr(
     order, block = order or 1, 1
     if len(record) > _EXACT_ROWS:
         # Smoothing over hundreds of rows is ill conditioned, and block means then lose nothing.
-        width = (penalty / max(record.noise, 1e-9)) ** (1 / (order + 0.5))
-        block = int(np.clip(width / 40, 1, record.sample.block))
+        block = int(np.clip(_bandwidth(record, order, penalty) / 40, 1, record.sample.block))
     means = record.averaged(block)
     solution = _windowed(means, order, penalty, solvers)
     if order == 1:
@@ -155,8 +168,11 @@ def tvr(
     else:
         curve = make_interp_spline(means.times, solution.state, k=3)
         state, slope = curve(record.times), curve(record.times, 1)
-    sizes = np.abs(jumps(means.times, order) @ solution.state)
-    # Neighbouring jumps are one kink between two rows; its place counts as a degree of freedom too.
+    top = solution.state
+    for k in range(1, order + 1):
+        top = np.diff(top) / _gaps(means.times, k)
+    sizes = np.abs(np.diff(top))
+    # The freedom of a trend filter is its number of jumps, and the polynomial that it starts with.
     freedom = min(order + 1 + int(np.sum(sizes > max(1e-3 * sizes.max(), 1e-9))), len(record) - 1)
     settings = {"order": order, "penalty": penalty} | ({"block": block} if block > 1 else {})
     doubt = f"TVR ended with the status {solution.status} from {solution.solver}. Try a lower `order` or `penalty`."

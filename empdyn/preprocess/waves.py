@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Floats, floats
 from empdyn.base.findings import Finding
 from empdyn.errors import DataError, SettingError
 from empdyn.preprocess.local import on_even_grid
@@ -64,7 +64,7 @@ def power_spectrum(times: Floats, values: Floats, taper: bool = False) -> tuple[
     even, step = np.linspace(times[0], times[-1], len(times), retstep=True)
     resampled = np.interp(even, times, values) * (np.hanning(len(even) + 2)[1:-1] if taper else 1)
     size = 1 << (4 * len(times)).bit_length()
-    return np.fft.rfftfreq(size, step), np.abs(np.fft.rfft(resampled, size)) ** 2
+    return floats(np.fft.rfftfreq(size, step)), np.abs(np.fft.rfft(resampled, size)) ** 2
 
 
 def _fitted(record: Record, places: Floats, rates: Floats) -> tuple[Floats, Floats, Floats, float]:
@@ -84,7 +84,7 @@ def _fitted(record: Record, places: Floats, rates: Floats) -> tuple[Floats, Floa
 
 def _least_squares(basis: Floats, values: Floats, weights: Floats) -> Floats:
     weighted = basis.T * weights
-    return np.linalg.lstsq(weighted @ basis, weighted @ values, rcond=1e-13)[0]
+    return floats(np.linalg.lstsq(weighted @ basis, weighted @ values, rcond=1e-13)[0])
 
 
 def _growing(record: Record) -> Iterator[Estimate]:

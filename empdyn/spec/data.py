@@ -43,9 +43,9 @@ class DerivativeSettings(Section):
     """How derivatives are estimated. `auto` chooses the method and its smoothing from the data."""
     penalty: PositiveFloat | None = None
     """λ of `tvr` or `spline`, for values scaled to unit deviation and time in typical steps. By default, chosen."""
-    order: int | None = Field(None, ge=1, le=8)
+    order: int | None = Field(default=None, ge=1, le=8)
     """`tvr`, `spline`: the derivative that is kept regular. `savitzky_golay`, `finite_difference`: the degree."""
-    window: int | None = Field(None, ge=3)
+    window: int | None = Field(default=None, ge=3)
     """Rows in the window of `savitzky_golay`: an odd number. By default, chosen."""
     harmonics: PositiveInt | None = None
     """The harmonics that `spectral` keeps, or the waves that `sinusoids` fits. By default, chosen."""
@@ -64,7 +64,7 @@ class DerivativeSettings(Section):
 
 
 class ExploreSettings(Section):
-    level: float = Field(0.01, gt=0, lt=1)
+    level: float = Field(default=0.01, gt=0, lt=1)
     """The chance of calling a straight relation curved, and of reporting any interaction where there is none."""
     predictors: Names | None = None
     """The states, inputs or time against which each rate is explored. By default, the states and inputs."""
