@@ -54,12 +54,10 @@ class Schedule:
             julia.find()
         # A second kernel imports every library again, which pays only in a whole run with a core to spare.
         side_by_side = searching and not (self.forced or analysis.templates) and (analysis.threads or cores()) > 1
-        with ThreadPoolExecutor(len(_LANES)) as pool:
+        lanes = _LANES if side_by_side else (STAGES,)
+        with ThreadPoolExecutor(len(lanes)) as pool:
             try:
-                for lane in [
-                    pool.submit(self._work, each, side_by_side) for each in (_LANES if side_by_side else [STAGES])
-                ]:
-                    lane.result()
+                list(pool.map(self._work, lanes, [side_by_side] * len(lanes)))
             except BaseException:
                 self._stop(STAGES)
                 raise
@@ -79,10 +77,9 @@ class Schedule:
             try:
                 kernel = started(lane[0]) if at_once else None
                 while stage := self._next(lane):
-                    if not self._announced(stage):
+                    if not self._skipped(stage):
                         kernel = kernel or started(stage)
                         if not self._execute(stage, kernel):
-                            # It may be dead, and an earlier stage may still be waiting for this lane.
                             kernel = None
             except BaseException:
                 self._stop(STAGES)
@@ -98,8 +95,8 @@ class Schedule:
                 self._changed.wait()
         return None
 
-    def _announced(self, stage: StageName) -> bool:
-        """Say that the stage's turn has come, and finish it if it is unchanged."""
+    def _skipped(self, stage: StageName) -> bool:
+        """Say that the stage's turn has come, and count it as finished if it is unchanged."""
         with self._changed:
             current, self._taken = self._is_current(stage), self._taken + 1
             if not self.quiet:
@@ -110,6 +107,7 @@ class Schedule:
             return current
 
     def _execute(self, stage: StageName, kernel: "Kernel") -> bool:
+        """Run the stage. Returns whether the kernel is fit for another."""
         from empdyn.pipeline.kernel import StageError
 
         with self._changed:

@@ -76,7 +76,7 @@ def test_a_missing_backend_is_never_replaced_in_silence(tmp_path, monkeypatch):
     monkeypatch.setenv("EMPDYN_CACHE", str(tmp_path))
     monkeypatch.setattr(julia, "find_spec", lambda name: None)
     monkeypatch.setattr(WORKER, "_process", None)
-    table = pd.DataFrame({"t": np.arange(30.0), "x": np.exp(-np.arange(30) / 10)})
+    table = pd.DataFrame({"t": np.arange(30.0), "x": np.exp(-np.arange(30) / 10) + ROWS[:30, 0] / 50})
     for kind in ("auto", "ode", "sde", "map"):
         with pytest.raises(empdyn.EmpdynError, match="empdyn setup julia"):
             empdyn.discover(table, kind=kind, backend="pysr")
