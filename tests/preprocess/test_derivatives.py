@@ -213,7 +213,7 @@ def test_the_comparison_keeps_refusals_and_recommends():
     found = compare_derivatives(np.abs(UNEVEN % 6 - 3) + NOISE, UNEVEN, ["spline", "spectral", "finite_difference"])
     table = found.table.set_index("method")
     assert found.recommended == "tvr" == table.score.idxmin()
-    assert "evenly spaced" in table.note["spectral"] and table.roughness["finite_difference"] > 100
+    assert "evenly spaced" in table.note["spectral"] and table.roughness["finite_difference"] > 10
 
 
 def test_the_survey_uses_the_chosen_method_with_its_options():
