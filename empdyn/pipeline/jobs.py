@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count, product
 from os import PathLike
@@ -28,8 +29,9 @@ def jobs_for(sources: Sequence[str | PathLike[str]], overrides: Mapping[str, Any
     """The jobs, by the names of their folders. A file or a value that is at fault fails alone."""
     named: dict[str, Job] = {}
     stems = [Path(source).stem for source in sources]
+    uses = Counter(stems)
     for source, stem in zip(sources, stems, strict=True):
-        title = [] if len(sources) == 1 else [stem if stems.count(stem) == 1 else str(source)]
+        title = [] if len(sources) == 1 else [stem if uses[stem] == 1 else str(source)]
         try:
             jobs = list(_expanded(analysis_from(settings_of(source, overrides)), title))
         except EmpdynError as error:

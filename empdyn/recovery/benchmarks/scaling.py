@@ -87,7 +87,7 @@ OPERATIONS: dict[str, Callable[[_Inputs], tuple[Any, ...]]] = {
     "save": lambda i: (empdyn.save, i.result, i.folder / "results.json"),
     "load": lambda i: (empdyn.load, i.saved),
     **{
-        name: lambda i, name=name: (getattr(empdyn, name), i.result)  # type: ignore[misc]
+        name: lambda i, name=name: (getattr(empdyn, name), i.result)
         for name in (
             *("examine", "cross_validate", "compare_with_data", "bootstrap", "sensitivities", "behaviour"),
             *("fixed_points", "limit_cycles", "lyapunov_exponent", "forecast", "recovery_test"),
