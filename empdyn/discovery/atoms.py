@@ -1,12 +1,12 @@
 """The functions that the term library offers, with their inner constants on grids that follow the data's scale."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, permutations, product
 
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import ONE, Node, call, map_leaves, parameter, power
+from empdyn.base.expression import ONE, Node, call, map_leaves, number, parameter, power
 from empdyn.base.parser import Operator
 from empdyn.discovery.terms import constants_of
 
@@ -25,7 +25,10 @@ def _scaled(factor: float, leaf: Node) -> Node:
 
 def could_be_radians(values: Floats) -> bool:
     """Whether sin and cos of the bare values would be neither a straight line nor a scramble."""
-    return bool(np.ptp(values) > 0.3 and np.median(np.abs(np.diff(values))) < 1 and np.abs(values).max() < 1e3)
+    steps = np.diff(values)
+    # An angle that passes many turns does so by rotating, mostly one way.
+    turning = np.ptp(values) < 15 or abs(np.sign(steps).mean()) > 0.5
+    return bool(np.ptp(values) > 0.3 and turning and np.median(np.abs(steps)) < 1 and np.abs(values).max() < 1e3)
 
 
 def is_positive(values: Floats) -> bool:
@@ -48,27 +51,27 @@ def functions(leaf: Node, values: Floats) -> Iterator[Node]:
     if could_be_radians(values):
         yield from trigonometry(leaf)
     yield from (call("sin", _scaled(k / top, leaf)) for k in (2, 3, 4.5, 6, 8))
-    rates = [sign * k / span for k in (0.7, 1.4, 2.5, 4.5, 9) for sign in (1, -1)]
+    rates = [sign * k / span for sign in (1, -1) for k in (0.3, 0.8, 1.5, 2.5, 4, 6.5, 11)]
     yield from (call("exp", _scaled(rate, leaf)) for rate in rates if abs(rate) * top < 60)
     if low < 0 < high and not is_positive(values):
         yield call("abs", leaf)
-        yield from (call("tanh", _scaled(k / top, leaf)) for k in (1.2, 2.5, 5, 15))
+        yield from (call("tanh", _scaled(k / top, leaf)) for k in (0.6, 1.2, 2.5, 5, 15))
     if low > 0 or high < 0:
         yield _over(leaf)
         yield _over(power(leaf, 2))
     if low > 0:
         yield from (call("log", _scaled(1 / k, leaf)) for k in np.geomspace(low / 4, high * 4, 7))
-        yield call("log", _scaled(1 / values[-1], leaf))
     if low >= 0:
         yield call("sqrt", leaf)
         yield from (call("pow", leaf, _k(k)) for k in (0.3, 0.65, 0.8, 1.25, 1.5, 1.75, 2.5))
-    for middle in low + span * np.array([0.1, 0.3, 0.5, 0.7, 0.9]):
-        for slope in (3, -3, 7, -7, 16, -16):
-            yield _over(call("add", ONE, call("exp", _scaled(slope / span, call("sub", leaf, _k(middle))))))
-        for steepness in (3, 6) if low >= 0 else ():
-            rising = call("pow", call("div", leaf, _k(middle)), _k(steepness))
+    for steepness in (number(3), number(4), _k(1.5), _k(6)) if low >= 0 else ():
+        for middle in top * np.geomspace(0.08, 1.2, 7):
+            rising = call("pow", call("div", leaf, _k(middle)), steepness)
             yield _over(call("add", ONE, rising))
             yield call("div", rising, call("add", ONE, rising))
+    for slope in (3, -3, 7, -7, 16, -16):
+        for middle in low + span * np.array([0.1, 0.3, 0.5, 0.7, 0.9]):
+            yield _over(call("add", ONE, call("exp", _scaled(slope / span, call("sub", leaf, _k(middle))))))
 
 
 def trigonometry(leaf: Node) -> Iterator[Node]:
@@ -90,6 +93,21 @@ def ratios(leaves: Sequence[Node], rows: Floats) -> Iterator[Node]:
         if rows[:, i].min() > 0 and rows[:, j].min() > 0:
             balance = rows[:, i].mean() / rows[:, j].mean()
             yield from (_over(call("add", first, _scaled(k * balance, second))) for k in (0.2, 0.45, 1, 2.2, 5))
+
+
+def quotients(leaves: Sequence[Node], rows: Floats, radians: Sequence[bool]) -> Iterator[tuple[list[Node], Node]]:
+    """Numerators, and the reciprocal that each multiplies, as polar and spherical coordinates give rise to."""
+    waves = {i: [call(name, leaf) for name in ("sin", "cos")] for i, leaf in enumerate(leaves) if radians[i]}
+    for i, (leaf, values) in enumerate(zip(leaves, rows.T, strict=True)):
+        others = [*leaves[:i], *leaves[i + 1 :]]
+        turning = [wave for j, pair in waves.items() if j != i for wave in pair]
+        if values.min() > 0 or values.max() < 0:
+            products = [call("mul", *pair) for pair in combinations_with_replacement(others, 2)]
+            yield [*others, *products, *turning], _over(leaf)
+            yield others, _over(power(leaf, 2))
+        for (wave, partner), function in zip(permutations(waves.get(i, ()), 2), (np.sin, np.cos), strict=False):
+            if np.ptp(np.sign(function(values))) == 0:
+                yield [ONE, *others, *turning], call("mul", partner, _over(wave))
 
 
 def applications(operator: Operator, leaves: Sequence[Node], rows: Floats) -> Iterator[Node]:

@@ -7,61 +7,96 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from empdyn.base.expression import Node, walk
-from empdyn.discovery.terms import Equation, Term, constants_of, is_leaf
+from empdyn.base.expression import Node, map_leaves, names, variable, walk
+from empdyn.discovery.terms import Equation, Term, constants_of, is_leaf, shape_of
 
 _TERM = 1.0
 _DEGREE = 2.0
 _HIGH_DEGREE = 1.5
 _FOREIGN_PRODUCT = 2.0
 _OTHER_VARIABLE = 1.0
-_INNER_CONSTANT = 0.5
-_FURTHER_ATOM = 1.0
+_OPEN_EQUATION = 1.5
 _REPEATED_TERM = 0.5
 _REPEATED_ATOM = 1.5
-_OPERATORS = {
-    "add": 0.5,
-    "sub": 0.5,
-    "mul": 0.5,
-    "neg": 0.0,
-    "div": 3.5,
-    "sin": 3.0,
-    "cos": 4.0,
-    "abs": 4.0,
-    "lag": 3.0,
+_MIRRORED_SHARE = 0.5
+
+# The textbook functions, by the power of their own variable that multiplies them. A dot is a constant to fit.
+_TEXTBOOK = {
+    "1/(· + u)": (5.5, 4.5),
+    "1/(· + u**2)": (6.0, 7.0, 5.5),
+    "1/(u + ·*v)": (8.0, 6.0),
+    "1/(1 + (u/·)**·)": (5.0, 6.0),
+    "(u/·)**·/(1 + (u/·)**·)": (4.5,),
+    "1/(1 + (u/·)**3)": (7.5,),
+    "1/(1 + (u/·)**4)": (7.5,),
+    "(u/·)**3/(1 + (u/·)**3)": (7.5,),
+    "(u/·)**4/(1 + (u/·)**4)": (7.5,),
+    "1/(1 + exp(·*(u - ·)))": (4.5,),
+    "tanh(·*u)": (5.5,),
+    "exp(·*u)": (5.0, 5.0),
+    "log(·*u)": (7.0, 4.5),
+    "u**·": (4.5,),
+    "sqrt(u)": (6.0,),
+    "abs(u)": (7.0, 5.0),
+    "1/u": (6.0,),
+    "1/u**2": (7.0,),
+    "sin(u)": (4.0,),
+    "cos(u)": (5.5,),
+    "1/sin(u)": (4.0,),
+    "1/cos(u)": (4.0,),
+    "sin(u - v)": (4.0,),
+    "sin(·*u)": (9.0,),
+    "sin(·*u + ·)": (5.0,),
 }
-_RARE_OPERATOR = 6.0
+_ODD_DEGREE = 4.0
+_FURTHER_ATOM = 0.5
+_ODD_ATOM = 3.0
+_OPERATORS = {"add": 1.0, "sub": 1.0, "mul": 1.0, "neg": 0.0, "div": 3.5, "sin": 3.0, "cos": 4.0, "abs": 4.0, "lag": 3.0}
+_RARE_OPERATOR = 5.0
 _FREE_EXPONENT = 4.0
+_LETTERS = "uvwabcdefghijklmnopqrstxyz"
 
 
-def _leaves(node: Node) -> set[Node]:
-    return {node} if is_leaf(node) else {leaf for arg in node.args for leaf in _leaves(arg)}
+def _leaves(node: Node) -> list[Node]:
+    return [node] if is_leaf(node) else list(dict.fromkeys(leaf for arg in node.args for leaf in _leaves(arg)))
+
+
+@lru_cache(maxsize=50_000)
+def _pattern(node: Node, first: str = "") -> str:
+    """The form with its variables lettered in order of appearance, after `first`."""
+    letters = dict(zip(dict.fromkeys([*filter(None, [first]), *names([node], "var")]), _LETTERS, strict=False))
+    return shape_of(map_leaves(node, lambda leaf: variable(letters.get(leaf.name, "z")) if leaf.op == "var" else leaf))
 
 
 @lru_cache(maxsize=20_000)
-def _atom_length(atom: Node) -> float:
-    length = _INNER_CONSTANT * len(constants_of(atom))
+def _atom_lengths(atom: Node) -> tuple[float, ...]:
+    if (pattern := _pattern(atom)) in _TEXTBOOK:
+        return _TEXTBOOK[pattern]
+    length = _ODD_ATOM
     for node in dict.fromkeys(walk(atom)):
         if node.op == "pow":
             length += _FREE_EXPONENT if node.args[1].op != "num" else _DEGREE / 2
         elif node.args:
             length += _OPERATORS.get(node.op, _RARE_OPERATOR)
-    return length
+    return (length, length + _DEGREE)
 
 
 @lru_cache(maxsize=50_000)
 def term_length(term: Term, own: Node | None, choices: int) -> float:
     """The length of one term in the equation of the state `own`, among `choices` variables. Constants are apart."""
-    degree = sum(exponent for _, exponent in term.powers)
-    leaves = {leaf for leaf, _ in term.powers}.union(*map(_leaves, term.atoms))
-    others = len(leaves - {own})
-    length = _TERM + others * (_OTHER_VARIABLE + 2 * math.log(max(choices - 1, 1)))
-    length += _DEGREE * max(degree + len(term.atoms) - 1, 0) + _HIGH_DEGREE * max(degree - 3, 0)
-    if degree > 1 and own not in leaves:
-        length += _FOREIGN_PRODUCT
-    if term.atoms:
-        length += sum(map(_atom_length, term.atoms)) + _FURTHER_ATOM * (len(term.atoms) - 1)
-    return length
+    powers = dict(term.powers)
+    leaves = set(powers).union(*map(_leaves, term.atoms))
+    length = _TERM + len(leaves - {own}) * (_OTHER_VARIABLE + 2 * math.log(max(choices - 1, 1)))
+    length += _HIGH_DEGREE * max(sum(powers.values()) - 3, 0)
+    if not term.atoms:
+        degree = sum(powers.values())
+        return length + _DEGREE * max(degree - 1, 0) + (_FOREIGN_PRODUCT if degree > 1 and own not in leaves else 0)
+    for atom in term.atoms:
+        lengths, inside = _atom_lengths(atom), _leaves(atom)
+        degree = powers.pop(inside[0], 0) if inside else 0
+        usual = min(degree, len(lengths) - 1)
+        length += lengths[usual] + _ODD_DEGREE * (degree - usual)
+    return length + _DEGREE * sum(powers.values()) + _FURTHER_ATOM * (len(term.atoms) - 1)
 
 
 def constant_count(term: Term) -> int:
@@ -70,15 +105,29 @@ def constant_count(term: Term) -> int:
 
 
 def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], choices: int) -> float:
-    """The length of a system. A term or an atom that it already holds is cheap to use again."""
+    """The length of a system. A term, an atom or the pattern of a whole equation is cheap to use again."""
     lengths: dict[Term, list[float]] = {}
+    length, patterns = 0.0, set()
     for equation, own in zip(equations, owners, strict=True):
+        pattern = tuple(sorted(_role(term, own) for term in equation.terms)) if len(equations) > 1 else ()
+        share = _MIRRORED_SHARE if pattern in patterns else 1.0
+        patterns.add(pattern)
         for term in equation.terms:
-            lengths.setdefault(term, []).append(term_length(term, own, choices))
-    length, atoms = 0.0, set()
+            lengths.setdefault(term, []).append(share * term_length(term, own, choices))
+        # Many rates are proportional to their own state, as a population's is.
+        if any(own not in _leaves(term.node) for term in equation.terms):
+            length += share * _OPEN_EQUATION
+    atoms: set[Node] = set()
     for term, uses in lengths.items():
         first, *again = sorted(uses)
-        length += first + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
-        length -= sum(_atom_length(atom) - _REPEATED_ATOM for atom in term.atoms if atom in atoms)
+        saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in term.atoms if atom in atoms)
+        length += max(first - saved, _TERM * _MIRRORED_SHARE) + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
         atoms.update(term.atoms)
     return length
+
+
+@lru_cache(maxsize=50_000)
+def _role(term: Term, own: Node | None) -> tuple[object, ...]:
+    """A term's form, with only the equation's own state told from the other variables."""
+    powers = sorted((leaf == own, exponent) for leaf, exponent in term.powers)
+    return tuple(powers), tuple(sorted(_pattern(atom, own.name if own else "") for atom in term.atoms))

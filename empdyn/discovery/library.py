@@ -124,6 +124,8 @@ def build_library(
             partners = [product([leaf] * n + [other]) for n in (0, 1, 2) for other in (ONE, *few)]
             add(partners, atoms.saturations(leaf, column))
         if len(amounts) <= 4:
+            for numerators, reciprocal in atoms.quotients(amounts, values, [radians[i] for i in plain]):
+                add([each for each in numerators if uses_only(each, operators)], [reciprocal])
             for ratio in atoms.ratios(amounts, values):
                 first, second = ratio.args[1].args[0], ratio.args[1].args[1].args[1]
                 add([first, second, product([first, second])], [ratio])

@@ -49,6 +49,6 @@ def magnitudes(laws: Mapping[str, Node], sizes: Mapping[str, float], targets: Ma
     # What the law leaves open stays near 1, or for a state near the size of the others.
     usual = float(np.exp(np.mean([math.log(size) for name, size in sizes.items() if name in laws and size] or [0])))
     zeros += [1e-3 * (basis[name] - known(usual if name in laws else 1)) for name in unknown]
-    system = np.array(zeros)
+    system = np.reshape(zeros, (-1, len(basis)))
     solution = np.linalg.lstsq(system[:, :-1], -system[:, -1])[0]
     return dict(zip(unknown, np.exp(np.clip(solution, -300, 300)).tolist(), strict=True))

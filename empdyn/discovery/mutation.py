@@ -59,8 +59,10 @@ class Mutator:
     def _is_valid(self, node: Node) -> bool:
         # A factor that holds no variable would only repeat the coefficient.
         varies = node == ONE or all(any(map(is_leaf, walk(factor))) for factor in factors(node))
+        # A factor that is a sum would only repeat several terms.
         return (
             varies
+            and not any(factor.op in ("add", "sub") for factor in factors(node))
             and size(node) <= _LARGEST_TERM
             and uses_only(node, self.operators)
             and periodic_in(node, self.angles)

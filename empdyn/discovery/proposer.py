@@ -28,6 +28,7 @@ class Proposal(NamedTuple):
 
     score: float
     equation: Equation
+    deviance: float = math.nan
 
 
 def _key(shape: str) -> int:
@@ -90,6 +91,8 @@ class Proposer:
             library = build_library(self.leaves, self.rows, variable(state), self.search, self.angles, wide)
             firsts, places = np.unique(library.shapes, return_inverse=True)
             lengths, counts, keys = self._prices(state, (self._term(state, library, index) for index in firsts))
+            # A multiplier may cancel against its atom, and leave a form that the library already has.
+            lengths[np.setdiff1d(np.arange(len(keys)), np.unique(keys, return_index=True)[1])] = np.inf
             self._libraries[state, wide] = library, lengths[places], counts[places], [keys[i] for i in places]
         return self._libraries[state, wide]
 
@@ -143,6 +146,10 @@ class Proposer:
         largest = max(min(rules.max_terms - len(given), int(problem.observations) // 3), 0)
         position = {term: int(np.searchsorted(usable, i)) for i, term in enumerate(added, len(library)) if i in usable}
         rich = np.array([*library.rich, *(bool(term.atoms) for term in added)], np.int64)[usable]
+        # Of the library's columns in order of form, those side by side are neighbours on a grid.
+        order, neighbours = np.argsort(forms[usable], kind="stable"), np.full(len(usable), -1)
+        alike = (np.diff(forms[usable[order]]) == 0) & (usable[order[1:]] < len(library))
+        neighbours[order[:-1][alike]] = order[1:][alike]
         origins: list[list[int]] = [[]]
         for seed in seeds:
             members = [position[term] for term in seed.terms if term in position][:largest]
@@ -155,7 +162,7 @@ class Proposer:
         gram, moments, squares = floats(unit.T @ unit), floats(aim @ unit), float(aim @ aim)
         floor, count = problem.rest + 1e-14 * squares + 1e-300, float(problem.observations)
         scores, sets = best_subsets(
-            gram, moments, squares, floor, count, lengths[usable], forms[usable], rich, starts, width, 3
+            gram, moments, squares, floor, count, lengths[usable], forms[usable], rich, neighbours, starts, width, 3
         )
 
         def equation(members: Floats) -> Equation:
@@ -178,7 +185,8 @@ class Proposer:
             if len(proposals) >= keep and (size > longest or taken[group] >= (each if tier == 1 else 1 + each // 3)):
                 continue
             if rules.admits(candidate := equation(sets[group, slot, :size])):
-                proposals.append(Proposal(float(scores[group, slot]), candidate))
+                score = float(scores[group, slot])
+                proposals.append(Proposal(score, candidate, score - lengths[usable[sets[group, slot, :size]]].sum()))
                 taken[group], longest = taken[group] + 1, max(longest, size)
         return proposals
 
@@ -187,6 +195,6 @@ class Proposer:
         rules = self.rules[state]
         equation, squares = refine(equation, problem, self.leaves, rules.known)
         constants = sum(constant_count(term) for term in equation.terms if term not in rules.known)
-        score = problem.observations * math.log(squares + problem.rest + 1e-300)
-        score += self.length([state], [equation]) + constants * math.log(problem.observations)
-        return Proposal(score if rules.admits(equation) else math.inf, equation)
+        deviance = problem.observations * math.log(squares + problem.rest + 1e-300)
+        score = deviance + self.length([state], [equation]) + constants * math.log(problem.observations)
+        return Proposal(score if rules.admits(equation) else math.inf, equation, deviance)

@@ -8,6 +8,7 @@ from empdyn.base.arrays import Floats, Ints, inner_kernel, kernel
 
 _COLLINEAR = 1e-11
 _CHILDREN = 4
+_ADJACENT = 0.7
 TIERS = 3
 
 
@@ -62,6 +63,23 @@ def _offer(scores: Floats, keys: Ints, sets: Ints, done: Ints, score: float, key
 
 
 @inner_kernel
+def _gain(gram: Floats, basis: Floats, left: Floats, size: int, j: int, neighbour: int) -> float:
+    """What column j explains, if its inner constant may also lie between its own and its neighbour's on the grid."""
+    alone = left[1, j] * left[1, j] / left[0, j]
+    if neighbour < 0 or gram[j, neighbour] < _ADJACENT:
+        return alone
+    cross = gram[j, neighbour]
+    for k in range(size):
+        cross -= basis[k, j] * basis[k, neighbour]
+    near = left[1, j] * left[0, neighbour] - left[1, neighbour] * cross
+    far = left[1, neighbour] * left[0, j] - left[1, j] * cross
+    determinant = left[0, j] * left[0, neighbour] - cross * cross
+    if near * far <= 0 or determinant < _COLLINEAR * left[0, j]:
+        return alone
+    return (near * left[1, j] + far * left[1, neighbour]) / determinant
+
+
+@inner_kernel
 def _least(values: Floats) -> float:
     least = np.inf
     for value in values:
@@ -79,6 +97,7 @@ def best_subsets(
     lengths: Floats,
     forms: Ints,
     rich: Ints,
+    neighbours: Ints,
     seeds: Ints,
     width: int,
     sweeps: int,
@@ -89,7 +108,9 @@ def best_subsets(
     crowd out every plain subset, and with it the way to the plain laws.
 
     The columns have unit norm. `forms` holds a random key for each, equal where only inner constants differ; a subset
-    holds each form once. `seeds` are subsets to start from, padded with -1, and their width is the largest size.
+    holds each form once. `neighbours` gives the column of the same form that is next on its grid, or -1; the score of
+    a subset may then be one that it reaches only with that constant refined. `seeds` are subsets to start from,
+    padded with -1, and their width is the largest size.
     Each sweep extends the best subsets of each size by a column, and later sweeps also by dropping one first.
     Returns scores as [size * TIERS + tier, rank] and members as [class, rank, member], not sorted.
     """
@@ -126,7 +147,7 @@ def best_subsets(
             if size == largest:
                 continue
             for j in range(count):
-                after = max(rest - left[1, j] * left[1, j] / left[0, j], 0.0) + floor
+                after = max(rest - _gain(gram, basis, left, size, j, neighbours[j]), 0.0) + floor
                 merits[j] = after * discounts[j] if left[0, j] > _COLLINEAR else np.inf
             brood = min(_CHILDREN, width) if size else width
             for side in range(2):

@@ -101,12 +101,17 @@ class Equation(NamedTuple):
         return equation_from(pair for position, pair in enumerate(self.pairs()) if position != index)
 
 
+def _place(term: Term) -> tuple[int, int, float, str]:
+    lag = max((leaf.args[1].value for leaf, _ in term.powers if leaf.args), default=0.0)
+    return len(term.atoms), sum(exponent for _, exponent in term.powers), lag, term.shape
+
+
 def equation_from(pairs: Iterable[tuple[Term, float]]) -> Equation:
     """An equation in the order of writing: low degrees first, and functions last. Equal terms are merged."""
     merged: dict[Term, float] = {}
     for term, value in pairs:
         merged[term] = merged.get(term, 0.0) + float(value)
-    terms = sorted(merged, key=lambda term: (len(term.atoms), sum(n for _, n in term.powers), term.shape))
+    terms = sorted(merged, key=_place)
     return Equation(tuple(terms), tuple(merged[term] for term in terms))
 
 

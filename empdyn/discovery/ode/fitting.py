@@ -216,15 +216,17 @@ def _delay_starts(form: Model, record: Record, analysis: Analysis) -> list[dict[
     if all(name in given for name in unknown):
         return [{name: given[name] for name in unknown}]
     low, high = limits_of(unknown, analysis)
-    shortest, longest = delay_range(record.series)
+    shortest, longest = delay_range(record)
     high = np.where(high < np.inf, high, np.maximum(longest, 2 * low))
     grid = np.geomspace(np.where(low > 0, low, np.minimum(shortest, high / 2)), high, 26)[1:-1]
     return [{name: given.get(name, value) for name, value in zip(unknown, row.tolist(), strict=True)} for row in grid]
 
 
-def delay_range(series: Series) -> tuple[float, float]:
-    """From one row to a quarter of the longest run."""
-    return series.typical_step, max(float(np.ptp(series.times[part])) for part in series.slices()) / 4
+def delay_range(record: Record) -> tuple[float, float]:
+    """Up to a quarter of the longest run. At a delay shorter than the smoother's span, the past would show the present."""
+    series = record.series
+    longest = max(float(np.ptp(series.times[part])) for part in series.slices()) / 4
+    return min(max(1.5 * record.guide.span, 1) * series.typical_step, longest / 2), longest
 
 
 def _regressed(form: Model, record: Record, analysis: Analysis) -> list[Start]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,8 @@ from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, parameter, variable, walk
 from empdyn.base.workers import thread_map
 from empdyn.discovery.description import law_length
+from empdyn.discovery.ode import noise
+from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
 from empdyn.discovery.ode.record import Fit, Record, unbounded
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Naming, named
@@ -30,8 +31,10 @@ class Candidate:
     law: Law
     fit: Fit
     length: float
+    rebate: float = 0.0
+    """How much lower the deviance is if successive residuals may be correlated."""
 
-    @cached_property
+    @property
     def constants(self) -> int:
         return len(self.fit.constants.values)
 
@@ -40,6 +43,23 @@ def form_of(law: Law) -> tuple[object, ...]:
     """What two laws have in common when only their constants differ."""
     atoms = [atom for equation in law for term in equation.terms for atom in term.atoms]
     return (*(equation.shape for equation in law), len(set(atoms)))
+
+
+def contains(law: Law, other: Law) -> bool:
+    """Whether a law has every term of the other."""
+    return all(set(short.shape) <= set(long.shape) for long, short in zip(law, other, strict=True))
+
+
+def alike(law: Law, other: Law) -> bool:
+    """Whether the laws differ by one term, or the first only adds to the other."""
+    differing = [
+        term
+        for first, second in ((law, other), (other, law))
+        for mine, theirs in zip(first, second, strict=True)
+        for term in mine.terms
+        if term.shape not in theirs.shape
+    ]
+    return len(differing) <= 1 or contains(law, other)
 
 
 def _with_free_delay(node: Node, name: str) -> Node:
@@ -90,7 +110,9 @@ class Judge:
         law = tuple(naming.updated(dict(zip(naming.values, fit.constants.values.tolist(), strict=True))))
         if not all(rules.admits(equation) for rules, equation in zip(self.rules, law, strict=True)):
             fit = fit._replace(deviances=fit.deviances + np.inf)
-        return Candidate(law, fit, self.length(law))
+        if fit.deviance == math.inf:
+            return Candidate(law, fit, length + WORST_CONDUCT)
+        return Candidate(law, fit, self.length(law) + misconduct(record, fit), noise.rebate(record, fit.shot.levels))
 
     def price(self, constants: int) -> float:
         """The charge for constants: Schwarz's, and Hurvich and Tsai's correction for a small sample."""
@@ -102,6 +124,7 @@ class Judge:
 
     def deviance(self, candidate: Candidate) -> float:
         *loose, tight = candidate.fit.deviances.tolist()
+        tight -= candidate.rebate
         return min(tight, min(loose, default=math.inf) + _LENIENCY) if self.lenient else tight
 
     def score(self, candidate: Candidate) -> float:
@@ -124,7 +147,11 @@ class Judge:
             given.setdefault(form_of(law), law)
         fresh = [(form, law) for form, law in given.items() if self._is_open(form, law, margin)]
         for first in range(0, len(fresh), _BATCH):
-            batch, bar = fresh[first : first + _BATCH], self.score(self.best) + margin if self.judged else math.inf
+            batch, bar = fresh[first : first + _BATCH], math.inf
+            if self.judged:
+                # The bar is applied to deviances before their rebate, which is large only in a small sample.
+                best = self.best
+                bar = self.score(best) + margin + self.share * best.rebate + 600 / (self.record.cells + 20)
             # Threads pay only where a fit is long beside the Python that prepares it.
             threads = self.analysis.threads if self.record.cells >= 400 else 1
             fits = thread_map(lambda item: self.fitted(item[1], nodes, bar), batch, threads)  # noqa: B023

@@ -16,6 +16,7 @@ from empdyn.spec.law import ErrorFamily
 COUNTS = ("poisson", "negative_binomial", "binomial")
 SLIGHT = 2e-3
 """A misfit below this share of a state's range is no more than a coarse solver or rounding leaves."""
+_MODERATE = 0.6
 _KNEES = np.geomspace(1e-3, 30, 10)
 _KNEE_PRICE = 3.0
 
@@ -45,11 +46,13 @@ def _measurement(family: ErrorFamily, seen: Floats, level: Floats, weights: Floa
         return Measurement(family, share=max(math.sqrt(np.mean(weights * logarithms**2)), 1e-3 * RESOLUTION))
     if family == "proportional":
         size = math.sqrt(np.mean(seen**2)) + least
-        shapes = (level**2 + (knee * size) ** 2 for knee in _KNEES)
+        # Where a state crosses zero, its level is too uncertain for the smallest errors to be trusted.
+        knees = np.maximum(_KNEES, 0.6 * math.sqrt(squares.mean()) / size if np.ptp(np.sign(level)) else 0)
+        shapes = (level**2 + (knee * size) ** 2 for knee in knees)
         variances = [((squares / shape).mean() + (least / size) ** 2, np.log(shape).mean()) for shape in shapes]
         best = int(np.argmin([math.log(variance) + logarithm for variance, logarithm in variances]))
         share = math.sqrt(variances[best][0])
-        return Measurement(family, floor=share * _KNEES[best] * size, share=share)
+        return Measurement(family, floor=share * knees[best] * size, share=share)
     if family == "binomial":
         return Measurement(family, trials=trials, whole=1.0 if seen.max() <= 1 else trials)
     shares = np.append(0, np.geomspace(0.01, 4, 120)) if family == "negative_binomial" else [0]
@@ -136,6 +139,16 @@ def independence(record: Record, residuals: Floats) -> float:
     chance = 2 / math.sqrt(max(counts.sum(), 1))
     excess = max(pooled - chance * (1 - pooled**2), 0.0)
     return max((1 - excess) / (1 + excess), min(12 * np.count_nonzero(counts) / record.cells, 1.0))
+
+
+def rebate(record: Record, levels: Floats) -> float:
+    """The deviance saved by a moderate first-order correlation of the residuals, less its price.
+
+    Real laws are approximate. Without this, a short record rewards any term that soaks up a stretch of residuals.
+    """
+    correlations, counts = correlation(record, record.residuals(levels))
+    pooled = min(max(float(correlations @ counts / max(counts.sum(), 1)), 0.0), _MODERATE)
+    return max(-float(counts.sum()) * math.log(1 - pooled**2) - 2, 0.0)
 
 
 def misfitting(record: Record, residuals: Floats) -> list[str]:

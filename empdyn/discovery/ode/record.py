@@ -137,7 +137,8 @@ class Record:
     @cached_property
     def sizes(self) -> Floats:
         """The root mean square of each variable."""
-        return np.nan_to_num(np.sqrt(np.mean(self.path**2, axis=0)), nan=1.0) + 1e-150
+        sizes = np.sqrt(np.mean(self.path**2, axis=0))
+        return np.where(sizes > 0, sizes, 1.0)
 
     @cached_property
     def course(self) -> Course:
@@ -216,7 +217,7 @@ class Record:
         nodes: Floats | None = None,
         cutoff: float = math.inf,
         thorough: bool = False,
-        iterations: int = 12,
+        iterations: int = 20,
     ) -> Fit:
         """Fit from the constants given, and from `nodes` or else the path. A fit past `cutoff` is given up."""
         course, ladder = self.course, self.ladder if ladder is None else ladder

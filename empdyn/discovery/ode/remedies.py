@@ -100,7 +100,7 @@ def _falls_short(rounds: Rounds) -> bool:
 def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
     """The search whose law is to be reported, and what the remedies that were not adopted have shown."""
     record, search = rounds.judge.record, rounds.judge.analysis.search
-    limits = delay_range(record.series)
+    limits = delay_range(record)
     if search.delays:
         chosen = limits if search.delays is True else search.delays
         if not chosen[0] <= chosen[1] <= 2.5 * limits[1]:
@@ -128,7 +128,8 @@ def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
         and (search.explicit_time is True or (timed.gain > rival and not _falls_short(timed.rounds)))
     ):
         timed.rounds.conclude()
-        return timed.rounds, []
+        second = diagnoses.get("missing_state")
+        return timed.rounds, [_finding("missing_state", second)] if second and second.gain > 0.9 * timed.gain else []
     helping = sorted(((code, each) for code, each in diagnoses.items() if each.helps), key=lambda item: -item[1].gain)
     return rounds, [_finding(code, each) for code, each in helping if code == "missing_state" or each.gain == rival]
 

@@ -89,9 +89,10 @@ def _exponential(matrices: Floats, sizes: Floats) -> Floats:
     halvings, identity = int(np.clip(np.log2(norm + 1e-9) + 2, 0, 30)), np.eye(len(sizes))
     small = matrices / 2**halvings
     result = identity + small + small @ (small / 2 + small @ small / 6)
-    for _ in range(halvings):
-        result = result @ result
-    return result
+    with np.errstate(all="ignore"):
+        for _ in range(halvings):
+            result = result @ result
+    return np.clip(np.nan_to_num(result), -1e30, 1e30)
 
 
 class Quadrature:
@@ -109,7 +110,10 @@ class Quadrature:
         """A trajectory at the points, by Hermite's cubic."""
         start, u, steps = levels[self.before, None], _GAUSS[:, None], self.steps[:, None, None]
         chord = (levels - jumps)[:, None] - start
-        bend = (1 - u) * (steps * rates[self.before, None] - chord) - u * (steps * rates[:, None] - chord)
+        # The rate of a fast state says little about the whole interval, so it is held near the chords around it.
+        limit = 3 * (np.abs(chord) + np.abs(np.roll(chord, 1, axis=0)) + np.abs(np.roll(chord, -1, axis=0)))
+        first, last = (np.clip(steps * each[:, None], -limit, limit) for each in (rates[self.before], rates))
+        bend = (1 - u) * (first - chord) - u * (last - chord)
         return (start + u * chord + u * (1 - u) * bend).reshape(-1, levels.shape[1])
 
     def signal(self, name: str, delay: float = 0.0, at_rows: bool = False) -> Floats:
@@ -201,15 +205,43 @@ def smoothed_problem(grid: Quadrature, leaves: Sequence[Node], column: int, memo
     rates = np.hstack([guide.rates, guide.accelerations][: record.order])
     jacobian = np.broadcast_to(np.eye(len(chosen), k=1), (len(grid.times), len(chosen), len(chosen)))
     response = Response(grid, chosen, levels, jacobian, np.zeros((len(levels), len(chosen))), memory)
-    # The smoother's own rate, made to integrate exactly to its increments.
-    last, before = chosen[-1], grid.before
-    with np.errstate(all="ignore"):
-        chords = np.nan_to_num((levels[:, last] - levels[before, last]) / grid.steps)
-    rate = (chords[:, None] + (rates[:, last] - rates[before, last])[:, None] * (_GAUSS - 0.5)).ravel()
     respond, rows = response.of(len(chosen) - 1), grid.table(leaves, grid.between(levels, rates))
-    target = response.surprises + respond(rate[:, None])[:, 0]
+    target = response.surprises + respond(_own_rate(grid, levels[:, chosen[-1]], rates[:, chosen[-1]]))[:, 0]
     rest = response.rest + 1e-8 * float(target @ target)
     return Problem(rows, target, respond, response.cells, rest, smoothed_rate(grid, column))
+
+
+def relaxing_problem(grid: Quadrature, leaves: Sequence[Node], column: int, levels: Floats, pace: float) -> Problem:
+    """The equation of a state that keeps up with the others, returning to its balance at `pace` times a row.
+
+    Its terms are then large and nearly cancel, and a plain regression would shrink them all to zero. A further
+    observation prevents that: the mean derivative of the law by its own state.
+    """
+    record, rates = grid.record, grid.record.guide.rates
+    decay, points = pace / record.series.typical_step, grid.between(levels, rates)
+    jacobian = np.full((len(points), 1, 1), -decay)
+    response = Response(grid, [column], levels, jacobian, np.zeros((len(levels), 1)), max(record.guide.span, 2))
+    respond, rows = response.of(0), grid.table(leaves, points)
+    target = response.surprises + respond(_own_rate(grid, levels[:, column], rates[:, column]))[:, 0]
+    probed = np.linspace(0, len(rows) - 1, 24, dtype=int)
+    nudge, nudged = 1e-6 * record.sizes[column], rows[probed]
+    nudged[:, column] += nudge
+    firmness = 10 * math.sqrt(response.rest + float(response.surprises @ response.surprises)) / decay
+
+    def transform(columns: Floats) -> Floats:
+        slopes = np.mean(columns[len(rows) :] - columns[probed], axis=0) / nudge
+        return np.vstack([respond(columns[: len(rows)]), firmness * slopes])
+
+    pointwise = tuple(np.append(each, np.zeros(len(probed))) for each in smoothed_rate(grid, column))
+    target = np.append(target, -firmness * decay)
+    return Problem(np.vstack([rows, nudged]), target, transform, response.cells, response.rest, (pointwise[0], pointwise[1]))
+
+
+def _own_rate(grid: Quadrature, levels: Floats, rates: Floats) -> Floats:
+    """A curve's rate at the points as one column, made to integrate exactly to its increments."""
+    with np.errstate(all="ignore"):
+        chords = np.nan_to_num((levels - levels[grid.before]) / grid.steps)
+    return (chords[:, None] + (rates - rates[grid.before])[:, None] * (_GAUSS - 0.5)).reshape(-1, 1)
 
 
 def fitted_problems(grid: Quadrature, leaves: Sequence[Node], fit: Fit, share: float) -> list[Problem]:

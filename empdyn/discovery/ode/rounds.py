@@ -8,29 +8,25 @@ import numpy as np
 
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, number, variable
-from empdyn.discovery.description import constant_count
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.ode import noise, outliers
-from empdyn.discovery.ode.judge import Candidate, Judge, Law, form_of
+from empdyn.discovery.ode.judge import Candidate, Judge, Law, alike, form_of
+from empdyn.discovery.ode.options import Option, combined, expected_score, options_from, swapped
 from empdyn.discovery.ode.record import Fit, Record
-from empdyn.discovery.ode.response import Quadrature, fitted_problems, smoothed_problem
+from empdyn.discovery.ode.response import Quadrature, fitted_problems, relaxing_problem, smoothed_problem
 from empdyn.discovery.problem import Problem
-from empdyn.discovery.proposer import Proposal, Proposer
+from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rewrites import rewritten
-from empdyn.discovery.terms import Equation, Term, constants_of, equation_from
+from empdyn.discovery.rules import Rules
+from empdyn.discovery.terms import Equation, Term, equation_from
 from empdyn.spec.analysis import Analysis
 
 _MOST_ROUNDS = 12
 _WORTH_JUDGING = 16.0
 _FEW_VARIABLES = 4
-_LONG = 24.0
-
-Option = tuple[float, Equation]
-"""An equation with the deviance that it is expected to add to a law."""
-
-
-def _swapped(law: Law, index: int, equation: Equation) -> Law:
-    return (*law[:index], equation, *law[index + 1 :])
+_LONG = 11.0
+_LEAP = 50.0
+_OTHER_LEADERS = 3
 
 
 @dataclass
@@ -43,6 +39,7 @@ class Rounds:
     stop: Callable[[], bool]
     extra: Callable[[Problem, Equation], Iterable[Term]] = lambda problem, equation: ()
     """Terms from outside the library, for an equation as it stands."""
+    _centres: list[Law] = field(default_factory=list)
     _seen: set[object] = field(default_factory=set)
 
     @classmethod
@@ -90,16 +87,19 @@ class Rounds:
         if fit.deviance < math.inf:
             judge.moved_to(record, 12)
 
-    def misfits(self) -> bool:
+    def misfitting(self) -> list[str]:
         record, fit = self.judge.record, self.judge.best.fit
-        return fit.deviance == math.inf or bool(noise.misfitting(record, record.residuals(fit.shot.levels)))
+        if fit.deviance == math.inf:
+            return list(self.states)
+        return noise.misfitting(record, record.residuals(fit.shot.levels))
+
+    def _is_long(self, index: int, law: Law) -> bool:
+        return self.proposer.length([self.states[index]], [law[index]]) > _LONG + 4 * math.log(len(self.leaves))
 
     def unsatisfied(self) -> bool:
-        """Whether the best law misfits, or is so long that it may stand in for a form that the library lacks."""
+        """Whether the best law misfits, or is so long that it may stand in for a form not yet proposed."""
         law = self.judge.best.law
-        return self.misfits() or any(
-            self.proposer.length([s], [e]) > _LONG for s, e in zip(self.states, law, strict=True)
-        )
+        return bool(self.misfitting()) or any(self._is_long(index, law) for index in range(len(law)))
 
     def conclude(self) -> None:
         """Score by unbroken trajectories alone, and count correlated residuals as fewer."""
@@ -114,50 +114,19 @@ class Rounds:
 
     def _open(self, wide: bool) -> None:
         """Judge first laws, from each equation's integral form over short windows and over long ones."""
-        record = self.judge.record
+        record, proposer = self.judge.record, self.proposer
         grid, laws = Quadrature(record), []
         for memory in (max(record.guide.span, 2), 4 * max(record.guide.span, 2)):
             pools = []
             for index, state in enumerate(self.states):
                 problem = smoothed_problem(grid, self.leaves, index, memory)
-                extra = self.extra(problem, Equation())
-                pools.append(self.proposer.from_terms(state, problem, wide=wide, extra=extra, keep=6))
-            laws += self._combined(
-                [
-                    [self._option(each, state, problem) for each in pool]
-                    for state, pool in zip(self.states, pools, strict=True)
-                ],
-                4,
-            )
+                found = proposer.from_terms(state, problem, wide=wide, extra=self.extra(problem, Equation()), keep=6)
+                pools.append([Option(each.deviance, each.equation) for each in found])
+            laws += combined(self.judge, pools, 4)
             # The shortest equations are the likeliest to be integrable, and one law at least must be.
-            for most in (0, 1, 2, 3):
-                laws.append(
-                    tuple(min(pool, key=lambda each: max(len(each.equation.terms), most)).equation for pool in pools)
-                )
+            for most in (1, 2, 3) if all(pools) else ():
+                laws.append(tuple(min((e for _, e in pool), key=lambda e: max(len(e.terms), most)) for pool in pools))
         self.judge.consider(laws)
-
-    def _option(self, proposal: Proposal, state: str, problem: Problem) -> Option:
-        equation = proposal.equation
-        constants = sum(map(constant_count, equation.terms)) * math.log(problem.observations)
-        return proposal.score - self.proposer.length([state], [equation]) - constants, equation
-
-    def _combined(self, pools: Sequence[Sequence[Option]], count: int) -> list[Law]:
-        """The laws of best expected score, with one option for each equation. Terms that they share cost less."""
-        judge, each_constant = self.judge, self.judge.price(2) - self.judge.price(1)
-
-        def score(option: tuple[float, Law]) -> float:
-            added, law = option
-            atoms = {atom for equation in law for term in equation.terms for atom in term.atoms}
-            constants = sum(len(equation.terms) for equation in law) + sum(len(constants_of(atom)) for atom in atoms)
-            return added + judge.length(law) + constants * each_constant
-
-        beam = [(sum(pool[0][0] for pool in pools), tuple(pool[0][1] for pool in pools))]
-        for index, pool in enumerate(pools):
-            grown = [
-                (added + more - pool[0][0], _swapped(law, index, new)) for added, law in beam for more, new in pool
-            ]
-            beam = sorted(grown, key=score)[: count if index == len(pools) - 1 else 2 * count]
-        return [law for _, law in beam]
 
     def smoothing(self, candidate: Candidate) -> Fit:
         """The candidate's fit with as much freedom to jump as the data ask for."""
@@ -165,7 +134,8 @@ class Rounds:
         rung = int(np.argmin(fit.deviances + np.array([6.0, 3.0, 0.0])))
         if ladder[rung] == fit.rung:
             return fit
-        return self.judge.record.fit(fit.program, fit.constants, ladder[: rung + 1])
+        looser = self.judge.record.fit(fit.program, fit.constants, ladder[: rung + 1], nodes=fit.shot.nodes)
+        return looser if looser.deviance < math.inf else fit
 
     def improve(self, wide: bool, evolving: bool = False) -> None:
         """Change one equation at a time, and then several, until the best law stays the best."""
@@ -179,78 +149,86 @@ class Rounds:
             self._round(best, wide, evolving)
             evolving = False
 
+    def widen(self) -> None:
+        """Leave the best law's neighbourhood: try fast states, and start rounds from other good laws."""
+        judge, proposer = self.judge, self.proposer
+        best, grid = judge.best, Quadrature(judge.record)
+        if judge.score(best) == math.inf:
+            return
+        fit, laws = self.smoothing(best), []
+        for index, state in enumerate(self.states if judge.record.order == 1 else ()):
+            if self._is_long(index, best.law) or state in self.misfitting():
+                levels = fit.shot.levels.copy()
+                levels[:, index] = judge.record.guide.levels[:, index]
+                for pace in (0.4, 1.5):
+                    problem = relaxing_problem(grid, self.leaves, index, levels, pace)
+                    found = proposer.from_terms(state, problem, wide=False, keep=3, each=2)
+                    laws += [swapped(best.law, index, each.equation) for each in found]
+        judge.consider(laws)
+        self.improve(wide=True)
+        for _ in range(_OTHER_LEADERS if self.few else 0):
+            fresh = [each for each in judge.ranked()[:40] if not any(alike(each.law, law) for law in self._centres)]
+            if not fresh or judge.score(fresh[0]) > judge.score(judge.best) + _LEAP or self.stop():
+                break
+            self._round(fresh[0], wide=True, evolving=False)
+            self.improve(wide=True)
+
     def _round(self, best: Candidate, wide: bool, evolving: bool) -> None:
         judge, fit = self.judge, self.smoothing(best)
+        self._centres.append(best.law)
         problems = fitted_problems(Quadrature(judge.record), self.leaves, fit, judge.share)
-        pools = [self._proposals(best.law, index, problem, wide, evolving) for index, problem in enumerate(problems)]
-        nodes, before = fit.shot.nodes, judge.score(best)
-        judge.consider(self._combined([options for _, options in pools], 2), nodes)
-        if judge.score(judge.best) < before - 40 and not evolving:
+        nodes, before = fit.shot.nodes, judge.score(judge.best)
+        pools = self._pools(best.law, problems, wide, evolving)
+        judge.consider(combined(judge, [pool[:20] for pool in pools], 3), nodes)
+        if judge.score(judge.best) < before - _LEAP and not evolving:
             return
-        swaps = sorted(
-            ((gain, index, option[1]) for index, pool in enumerate(pools) for gain, option in zip(*pool, strict=True)),
-            key=lambda swap: swap[:2],
-        )
         # The more a fit costs, the more the proposals' own ranking is trusted.
-        affordable = max(int(3e6 / (judge.record.cells * (len(self.states) + best.constants) ** 1.5)), 6)
-        swaps = [swap for swap in swaps if swap[0] < _WORTH_JUDGING][:affordable]
-        judged: list[list[Option]] = [[(0.0, equation)] for equation in best.law]
-        laws = {
-            form_of(law := _swapped(best.law, index, equation)): (index, law) for _, index, equation in reversed(swaps)
-        }
-        ordered = list(reversed(laws.values()))
-        for (index, _), each in zip(ordered, judge.consider([law for _, law in ordered], nodes), strict=True):
+        affordable = max(int(4e6 / (judge.record.cells * (len(self.states) + best.constants) ** 1.5)), 6)
+        bar, swaps = expected_score(judge, 0.0, best.law) + _WORTH_JUDGING, {}
+        for index, pool in enumerate(pools):
+            for added, equation in pool:
+                law = swapped(best.law, index, equation)
+                if (score := expected_score(judge, added, law)) < bar:
+                    swaps.setdefault(form_of(law), (score, index, law))
+        ordered = sorted(swaps.values(), key=lambda swap: swap[:2])[:affordable]
+        judged = [[Option(0.0, equation)] for equation in best.law]
+        for (_, index, _), each in zip(ordered, judge.consider([law for *_, law in ordered], nodes), strict=True):
             added = judge.share * (judge.deviance(each) - judge.deviance(best))
-            if added < 60 and each is not best:
-                judged[index].append((added, each.law[index]))
+            if added < _LEAP and each is not best:
+                judged[index].append(Option(added, each.law[index]))
         if len(judged) > 1:
-            judge.consider(self._combined([pool[:12] for pool in judged], min(8, affordable // 2)), nodes)
-        for leader in judge.ranked()[: 3 if affordable > 40 else 1]:
-            if ("rewritten", leader) not in self._seen and not self.stop():
-                self._seen.add(("rewritten", leader))
-                judge.consider(self.neighbours(leader)[: affordable // 2], nodes)
+            judge.consider(combined(judge, [pool[:16] for pool in judged], min(8, affordable // 2)), nodes)
+        for leader in judge.ranked()[: 4 if affordable > 40 else 1]:
+            if leader not in self._seen and not self.stop():
+                self._seen.add(leader)
+                allowed = [law for law in rewritten(leader.law) if all(map(Rules.admits, judge.rules, law))]
+                judge.consider(allowed[: affordable // 2], nodes)
 
-    def neighbours(self, candidate: Candidate) -> list[Law]:
-        """Laws a small simplification away."""
-        rules = self.judge.rules
-        laws = rewritten(candidate.law)
-        return [law for law in laws if all(each.admits(equation) for each, equation in zip(rules, law, strict=True))]
+    def _pools(self, law: Law, problems: Sequence[Problem], wide: bool, evolving: bool) -> list[list[Option]]:
+        """Options for each equation, best first, with deviances measured from that of the equation as it stands."""
+        proposer, pools, origins = self.proposer, [], []
+        for index, (state, problem, current) in enumerate(zip(self.states, problems, law, strict=True)):
+            familiar = [term for other, equation in enumerate(law) if other != index for term in equation.terms]
+            standing, extra = proposer.refined(state, problem, current), self.extra(problem, current)
+            found = proposer.from_terms(
+                state, problem, wide=wide, seeds=[current], extra=extra, familiar=familiar, keep=20, each=6
+            )
+            origins.append(standing.deviance if standing.deviance < math.inf else found[0].deviance if found else 0.0)
+            pool = [Option(origins[-1], current), *options_from(proposer, state, problem, found, familiar)]
+            if evolving:
+                seeds = [option.equation for option in self._ordered(pool, law, index)[:16]]
+                evolved = evolve(proposer, state, problem, seeds, self.judge.analysis, self.stop)[:16]
+                pool += [Option(each.deviance, each.equation) for each in evolved]
+            pools.append(self._ordered(pool, law, index))
+        # A function that one equation might take up is offered to the others, since two may afford what one cannot.
+        for index, (state, problem) in enumerate(zip(self.states, problems, strict=True)):
+            others = [option.equation for other, pool in enumerate(pools) if other != index for option in pool[:20]]
+            offered = list({term.shape: term for each in reversed(others) for term in each.terms if term.atoms}.values())
+            if wide and offered:
+                found = proposer.from_terms(state, problem, wide=False, seeds=[law[index]], familiar=offered, keep=6)
+                rich = [Option(each.deviance, each.equation) for each in found if set(each.equation.terms) & set(offered)]
+                pools[index] = [*pools[index][:14], *rich[:6], *pools[index][14:]]
+        return [[Option(added - origin, each) for added, each in pool] for pool, origin in zip(pools, origins, strict=True)]
 
-    def _proposals(
-        self, law: Law, index: int, problem: Problem, wide: bool, evolving: bool
-    ) -> tuple[list[float], list[Option]]:
-        """Equations for one state, best first, with the change in score that each is expected to bring."""
-        state, proposer, current = self.states[index], self.proposer, law[index]
-        familiar = [term for other, equation in enumerate(law) if other != index for term in equation.terms]
-        standing = proposer.refined(state, problem, current)
-        found = proposer.from_terms(
-            state,
-            problem,
-            wide=wide,
-            seeds=[current],
-            extra=self.extra(problem, current),
-            familiar=familiar,
-            keep=14,
-            each=5,
-        )
-        shared = {atom for term in familiar for atom in term.atoms}
-        proposals = [standing]
-        for proposal in found:
-            atoms = {atom for term in proposal.equation.terms for atom in term.atoms if constants_of(atom)}
-            if atoms - shared and proposal.score > standing.score + _WORTH_JUDGING / 2:
-                # Inner constants on their grids may hide how well a short equation fits.
-                if proposer.length([state], [proposal.equation]) > standing.score - self._option(
-                    standing, state, problem
-                )[0] and len(proposal.equation.terms) > len(current.terms):
-                    continue
-                proposal = proposer.refined(state, problem, proposal.equation)
-            proposals.append(proposal)
-        if evolving:
-            seeds = [each.equation for each in sorted(proposals, key=lambda each: each.score)[:12]]
-            proposals += evolve(proposer, state, problem, seeds, self.judge.analysis, self.stop)[:12]
-        proposals = sorted(
-            (each for each in proposals if each.score < math.inf or each is standing), key=lambda each: each.score
-        )
-        return [each.score - standing.score for each in proposals], [
-            self._option(each, state, problem) for each in proposals
-        ]
+    def _ordered(self, pool: Iterable[Option], law: Law, index: int) -> list[Option]:
+        return sorted(pool, key=lambda each: expected_score(self.judge, each.added, swapped(law, index, each.equation)))

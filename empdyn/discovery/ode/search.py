@@ -58,8 +58,10 @@ def searched(series: Series, analysis: Analysis, session: Session) -> tuple[Reco
         rounds.calibrate(values)
         rounds.improve(rounds.few)
         reached()
+        if rounds.unsatisfied():
+            rounds.widen()
+            rounds.calibrate(values)
         if analysis.backend == "pysr" or rounds.unsatisfied():
-            rounds.improve(wide=True)
             rounds.improve(wide=True, evolving=True)
             rounds.calibrate(values)
         reached()

@@ -16,7 +16,7 @@ from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
 from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.conservation import conserving
 from empdyn.discovery.ode.fitting import finished, form_of
-from empdyn.discovery.ode.judge import Candidate, Judge, Law
+from empdyn.discovery.ode.judge import Candidate, Judge, Law, contains
 from empdyn.discovery.ode.record import Record, unbounded
 from empdyn.discovery.ode.rivals import rival_finding, with_experiments
 from empdyn.discovery.ode.rounds import Rounds
@@ -72,10 +72,6 @@ def _support(judge: Judge, chosen: Candidate, states: Sequence[str]) -> pd.DataF
     return pd.DataFrame(rows, columns=["state", "term", "constant", "excess"])
 
 
-def _extends(longer: Law, law: Law) -> bool:
-    return all(set(short.shape) <= set(long.shape) for long, short in zip(longer, law, strict=True))
-
-
 def selected(rounds: Rounds, whole: Record, series: Series, analysis: Analysis) -> Result:
     judge = rounds.judge
     if not rounds.stop():
@@ -98,7 +94,7 @@ def selected(rounds: Rounds, whole: Record, series: Series, analysis: Analysis) 
             model_of(judge, each, series), measurements=result.model.measurements, ranges=result.model.ranges
         )
 
-    others = [each for each in candidates if not _extends(each.law, chosen.law)]
+    others = [each for each in candidates if not contains(each.law, chosen.law)]
     close = [
         (completed(each), excess)
         for each in others[:_MOST_RIVALS]

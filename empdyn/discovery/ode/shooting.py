@@ -235,8 +235,8 @@ def recurse(course: Course, places: Ints, total: int, rung: float, shot: Shot, g
 
 
 @kernel
-def _step(whole: Floats, constants: Constants, damping: float, change: Floats) -> float:
-    """Write the damped step of the constants, holding those that press on a bound. Returns the cost it predicts."""
+def _step(whole: Floats, constants: Constants, damping: float, change: Floats) -> tuple[float, float]:
+    """Write the damped step of the constants, holding those at a bound. Returns the cost it predicts, and its size."""
     total, values = change.shape[0], constants.values
     matrix, scales = np.zeros((total, total)), np.zeros(total)
     for a in range(total):
@@ -248,13 +248,14 @@ def _step(whole: Floats, constants: Constants, damping: float, change: Floats) -
             matrix[a, b] = whole[a + 1, b + 1] * scales[a] * scales[b]
         matrix[a, a] = 1 + damping
     if math.isnan(cholesky(matrix, total)):
-        return math.nan
+        return math.nan, math.inf
     cholesky_solve(matrix, total, change)
-    predicted = whole[0, 0]
+    predicted, squares = whole[0, 0], 0.0
     for a in range(total):
+        squares += change[a] ** 2
         change[a] *= scales[a]
         predicted += change[a] * whole[0, a + 1]
-    return predicted
+    return predicted, math.sqrt(squares)
 
 
 @inner_kernel
@@ -304,34 +305,40 @@ def climb(
     length, damping = 0.0, 1e-7
     cost = _shoot(flow, stepper, course, constants, ladder[0], given, gains, change, length, shot, out, np.inf, budget)
     for index in range(ladder.shape[0] if cost < np.inf else 0):
-        rung, length, damping = ladder[index], 1.0, min(damping, 1e-3)
+        rung, length, damping = ladder[index], 1.0, min(damping, 1e-7)
         deviance = _measure(course, shot, rung, squares)
         cost, enough = squares.sum(), patience * (1 if index == ladder.shape[0] - 1 else 10)
         whole, determinant = recurse(course, constants.places, total, rung, shot, gains)
+        failures = 0
         for iteration in range(iterations):
-            predicted = _step(whole, constants, damping, change)
+            predicted, reach = _step(whole, constants, damping, change)
             promise = cells * math.log((cost + floor) / (max(predicted, 0.0) + floor))
             if promise < enough or length < 1e-3 or (iteration and deviance - 2 * promise > cutoff + cells / 8):
                 break
             for a in range(total):
-                change[a] = min(max(values[a] + length * change[a], constants.lower[a]), constants.upper[a]) - values[a]
+                moved = min(max(values[a] + length * change[a], constants.lower[a]), constants.upper[a])
+                change[a] = moved - values[a]
             after = np.inf
             if not math.isnan(predicted):
                 after = _shoot(
                     flow, stepper, course, constants, rung, shot, gains, change, length, trial, out, cost, budget
                 )
             if after == np.inf:
-                length, damping = length * (0.3 if damping > 1e-5 else 0.7), damping * 20
+                # Damping shortens the step where the data say least. If that fails, the jumps' step is to blame.
+                damping, failures = 4 * damping, failures + 1
+                while damping < 1e-2 and not _step(whole, constants, damping, change)[1] < reach / 3:
+                    damping *= 4
+                length *= 0.35 if failures > 1 or damping >= 1e-2 else 1.0
                 continue
             gained = cells * math.log((cost + floor) / (after + floor))
             for a in range(total):
                 values[a] += change[a]
-            shot, trial, cost = trial, shot, after
+            shot, trial, cost, failures = trial, shot, after, 0
             deviance = _measure(course, shot, rung, squares)
             whole, determinant = recurse(course, constants.places, total, rung, shot, gains)
-            if gained < enough / 4 and length == 1:
+            if gained < enough / 4 and length == 1 and promise < 4 * enough:
                 break
-            length, damping = min(3 * length, 1.0), max(damping / 10, 1e-12)
+            length, damping = min(3 * length, 1.0), max(damping / (10 if gained > promise / 2 else 2), 1e-12)
         deviances[index] = deviance + determinant if math.isfinite(determinant) else np.inf
         if deviance > cutoff:
             break

@@ -1,0 +1,53 @@
+"""Options for each equation of a law, and the laws that they combine into."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from empdyn.discovery.ode.judge import Judge, Law
+from empdyn.discovery.problem import Problem
+from empdyn.discovery.proposer import Proposal, Proposer
+from empdyn.discovery.terms import Equation, Term, constants_of
+
+
+class Option(NamedTuple):
+    """An equation with the deviance that it is expected to add to a law."""
+
+    added: float
+    equation: Equation
+
+
+def swapped(law: Law, index: int, equation: Equation) -> Law:
+    return (*law[:index], equation, *law[index + 1 :])
+
+
+def options_from(
+    proposer: Proposer, state: str, problem: Problem, proposals: Iterable[Proposal], shared: Collection[Term] = ()
+) -> list[Option]:
+    """The proposals as options. Inner constants are taken off their grids, unless another equation shares them."""
+    kept = {atom for term in shared for atom in term.atoms}
+    options = []
+    for proposal in proposals:
+        if any(constants_of(atom) and atom not in kept for term in proposal.equation.terms for atom in term.atoms):
+            proposal = proposer.refined(state, problem, proposal.equation)
+        if proposal.score < math.inf:
+            options.append(Option(proposal.deviance, proposal.equation))
+    return options
+
+
+def expected_score(judge: Judge, added: float, law: Law) -> float:
+    atoms = {atom for equation in law for term in equation.terms for atom in term.atoms}
+    constants = sum(len(equation.terms) for equation in law) + sum(len(constants_of(atom)) for atom in atoms)
+    return added + judge.length(law) + judge.price(constants)
+
+
+def combined(judge: Judge, pools: Sequence[Sequence[Option]], count: int) -> list[Law]:
+    """The laws of best expected score, with one option for each equation. What they share costs less."""
+    if not all(pools):
+        return []
+    beam = [(sum(pool[0].added for pool in pools), tuple(pool[0].equation for pool in pools))]
+    for index, pool in enumerate(pools):
+        grown = [(added + more - pool[0].added, swapped(law, index, new)) for added, law in beam for more, new in pool]
+        beam = sorted(grown, key=lambda each: expected_score(judge, *each))
+        beam = beam[: count if index == len(pools) - 1 else max(2 * count, 24 // len(pools))]
+    return [law for _, law in beam]
