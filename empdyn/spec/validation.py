@@ -46,7 +46,7 @@ class BootstrapSettings(Section):
     method: Literal["blocks", "parametric"] = "blocks"
     """`blocks` resamples the residuals in moving blocks; `parametric` draws new noise from the fitted model."""
     block: PositiveInt | None = None
-    """Rows in a block. By default, the cube root of the number of rows."""
+    """Rows in a block. By default the cube root of the rows, or 1 for the shocks of a process if they are white."""
 
 
 class ExpectedBehaviour(Section):

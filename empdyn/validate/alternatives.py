@@ -11,7 +11,6 @@ from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.program import assemble
 from empdyn.base.result import Result
-from empdyn.base.signals import values_at
 from empdyn.discovery.estimate import estimate
 from empdyn.discovery.terms import Equation, named
 from empdyn.spec.analysis import Analysis
@@ -40,18 +39,13 @@ def _length(model: Model) -> int:
 
 
 def _without_weakest_term(result: Result, record: Record) -> Model | None:
-    model, series, rows = result.model, result.series, record.rows(0)
-    if model.program.lags or model.by_run:
-        return None
-    times = series.times[rows]
-    leaves = np.column_stack([record.states[rows], times, values_at(record.inputs(0), times)])
+    model, series, rows = result.model, result.series, np.arange(record.first_row(0), record.rows(0).stop)
     equations, options = [equation_of(model, law) for law in model.laws.values()], []
     for index, equation in enumerate(equations):
         if len(equation.terms) < 2:
             continue
-        columns = np.nan_to_num(
-            assemble([term.node for term in equation.terms], model.program.variables).evaluate(leaves)
-        )
+        program = assemble([term.node for term in equation.terms], model.program.variables)
+        columns = np.nan_to_num(program.evaluate(record.arguments(0, rows, program)), posinf=0.0, neginf=0.0)
         sizes, target = np.maximum(np.abs(columns).max(axis=0), 1e-300), columns @ equation.coefficients
         for term in range(len(equation.terms)):
             design, kept = np.delete(columns / sizes, term, axis=1), equation.without(term).terms
@@ -70,10 +64,11 @@ def _without_weakest_term(result: Result, record: Record) -> Model | None:
         "start": naming.values,
         "bounds": {},
         "fixed": {},
+        "by_run": False,
         "hypotheses": {},
         "search": Analysis().search,
     }
-    fitted, _ = attempt(lambda: estimate(series, result.analysis.model_copy(update=changes)))
+    fitted, _ = attempt(estimate, series, result.analysis.model_copy(update=changes))
     return fitted.model if fitted else None
 
 

@@ -15,7 +15,7 @@ from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.validate.alternatives import best_rival, null_source
 from empdyn.validate.record import Record, record_of
 from empdyn.validate.refitting import attempt, form_of, repeated
-from empdyn.validate.replicates import Source, autoregressions, correlated_noise, residuals_of
+from empdyn.validate.replicates import Source, correlated_noise, memory_of
 from empdyn.validate.verdict import NULL, RIVAL, SELECTED, verdict_of, wilson
 
 _SIMULATIONS_A_REPLICATE = 5
@@ -61,12 +61,10 @@ def recovery_test(
     asked = (
         analysis.appendix if replicates is None else analysis_from({"appendix": {"replicates": replicates}}).appendix
     )
-    count = default_replicates(result) if asked.replicates is None else asked.replicates
-    if not count:
+    own, false = _default_replicates(result) if asked.replicates is None else (asked.replicates,) * 2
+    if not own:
         return None
-    record, residuals = record_of(result), residuals_of(result)
-    # Chance correlation in a process's noise would change its law, so there it needs stronger evidence.
-    partials = autoregressions(residuals, series, 2.0 if result.model.kind == "ode" else np.log(len(series)) + 2)
+    record, partials = record_of(result), memory_of(result)
     noise = correlated_noise(series, partials)
     sources = {SELECTED: (Source(record, noise), _text(result.model))}
     if not any(each.code == "nothing_found" for each in result.findings):
@@ -74,11 +72,15 @@ def recovery_test(
             rival = replace(rival, measurements=rival.measurements or record.model.measurements)
             sources[RIVAL] = (Source(Record(rival, series, record.states), noise), _text(rival))
         sources[NULL] = null_source(record)
-    tasks = [(name, [analysis.seed, number, index]) for number, name in enumerate(sources) for index in range(count)]
+    tasks = [
+        (name, [analysis.seed, number, index])
+        for number, name in enumerate(sources)
+        for index in range(own if name == SELECTED else false)
+    ]
     found = thread_map(
         lambda task: _trial(result, sources[task[0]][0], task[1]), tasks, analysis.threads, "Recovery test"
     )
-    outcomes = {name: found[number * count : (number + 1) * count] for number, name in enumerate(sources)}
+    outcomes = {name: [each for task, each in zip(tasks, found, strict=True) if task[0] == name] for name in sources}
     table = pd.DataFrame([_summary(name, sources[name][1], each) for name, each in outcomes.items()])
     fits = {number: each.parameters for number, each in enumerate(outcomes[SELECTED], 1) if each.parameters is not None}
     estimates, constants = _constants(result, fits)
@@ -93,21 +95,24 @@ def recovery_test(
     )  # fmt: skip
 
 
-def default_replicates(result: Result) -> int:
-    """Enough to tell always from never, and more where they are cheap."""
+def _default_replicates(result: Result) -> tuple[int, int]:
+    """From the selected law and from each false one: enough to tell always from never, and more where they are cheap.
+
+    Data that a law cannot fit take by far the longest.
+    """
     work = result.series.values.size * len(result.series.states)
     if result.analysis.equations:
-        return 20 if work <= 10_000 else 10 if work <= 40_000 else 4
-    return 4 if work <= 40_000 else 2
+        return (20, 4) if work <= 10_000 else (10, 2)
+    return (4, 3) if work <= 40_000 else (2, 1)
 
 
 def _trial(result: Result, source: Source, seed: list[int]) -> _Outcome:
     """A path that runs away is no data set that the user could have had, so another is drawn."""
-    tries = (attempt(lambda n=n: source.series([*seed, n]))[0] for n in range(_SIMULATIONS_A_REPLICATE))  # type: ignore[misc]
+    tries = (attempt(source.series, [*seed, number])[0] for number in range(_SIMULATIONS_A_REPLICATE))
     series = next((each for each in tries if each is not None), None)
     if series is None:
         return _Outcome(simulated=False)
-    found, _ = attempt(lambda: repeated(result, series))
+    found, _ = attempt(repeated, result, series)
     if found is None:
         return _Outcome(simulated=True)
     if not result.analysis.equations:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from empdyn.base.arrays import Bools, Floats
+from empdyn.base.arrays import Bools, Floats, Ints
 from empdyn.base.series import Series
 
 _MOST_LAGS = 12
@@ -49,10 +49,15 @@ class Autoregression:
         return self.mean + self.scale * _resampled(times, grid, np.clip(values, -1e12, 1e12))
 
 
+def stretches_of(series: Series, keep: Bools) -> list[Ints]:
+    """The rows where `keep` holds, split at every hole and at the end of every run."""
+    rows = np.flatnonzero(keep)
+    return np.split(rows, 1 + np.flatnonzero((np.diff(rows) > 1) | (np.diff(series.run_of_row[rows]) > 0)))
+
+
 def autoregression(series: Series, train: Bools, mean: Floats) -> Autoregression:
     """Fit by least squares on an even grid over each unbroken stretch of `train`, with the order chosen by BIC."""
-    run, rows = series.run_of_row, np.flatnonzero(train)
-    stretches = np.split(rows, np.flatnonzero((np.diff(rows) > 1) | (np.diff(run[rows]) > 0)) + 1)
+    stretches, rows = stretches_of(series, train), np.flatnonzero(train)
     gaps = np.concatenate([np.diff(series.times[each]) for each in stretches])
     step = max(float(np.median(gaps)), float(gaps.mean()) / 4) if gaps.size else series.typical_step
     scale = np.sqrt(np.nansum((series.values[train] - mean) ** 2, axis=0) / len(rows))

@@ -13,7 +13,7 @@ from empdyn.discovery.estimate import refit
 from empdyn.spec.analysis import analysis_from
 from empdyn.validate.record import record_of
 from empdyn.validate.refitting import attempt
-from empdyn.validate.replicates import Source, block_noise, white_noise
+from empdyn.validate.replicates import Source, block_noise, memory_of, white_noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,9 @@ def bootstrap(
     )
     check_share("level", level)
     series, names = result.series, list(result.model.constants)
-    length = block or max(round(len(series) ** (1 / 3)), 2)
+    # Blocks of shocks that are white would carry their chance correlations into the law, as a bias.
+    is_white = result.model.kind != "ode" and not any(each.size for each in memory_of(result))
+    length = block or (1 if is_white else max(round(len(series) ** (1 / 3)), 2))
     source = Source(
         record_of(result), block_noise(result, length) if method == "blocks" else white_noise(series.values.shape)
     )

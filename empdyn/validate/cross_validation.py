@@ -75,7 +75,7 @@ def cross_validated(result: Result, settings: FoldSettings, seed: int, threads: 
     def trial(index: int) -> Trial:
         # A gross error is not scored, but each fit must find those among its training rows for itself.
         values = np.where(folds[index].test[:, None], trusted, series.values)
-        return run_fold(replace(series, values=values), folds[index], is_rolling, fit, [seed, index])
+        return run_fold(result, replace(series, values=values), folds[index], is_rolling, fit, [seed, index])
 
     trials = thread_map(trial, range(len(folds)), threads, "Cross-validating")
     predictions = pd.concat({n: each.predictions for n, each in enumerate(trials, 1)}, names=["fold"]).reset_index(

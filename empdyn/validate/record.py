@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arrays import Bools, Floats
+from empdyn.base.arrays import Bools, Floats, Ints
 from empdyn.base.ensemble import Paths, follow
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.past import delays_of
+from empdyn.base.program import Program
 from empdyn.base.result import Result
 from empdyn.base.series import Series
-from empdyn.base.signals import NO_SIGNALS, Signals, interpolate
+from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, values_at
 from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.validate.uncertainty import Draws, draw
 
 _LEAST_ROWS_OF_A_RUN = 200
+_MOST_RUNS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,17 @@ class Record:
         options = {"constants": self.constants(run), "inputs": self.inputs(run), "past": past, **options}
         return follow(self.model, self.states[row] if starts is None else starts, times, **options)
 
+    def arguments(self, run: int, rows: Ints, program: Program) -> Floats:
+        """What a program over the model's variables reads at some rows of a run, with its lags."""
+        model, whole, series = self.model, self.rows(run), self.series
+        clock, values = series.times[whole], dict(zip(model.parameters, self.constants(run), strict=True))
+        columns = np.column_stack([self.states[whole], clock, values_at(self.inputs(run), clock)])
+        unit, lagged = (model.step or 1.0) if model.kind == "map" else 1.0, []
+        for source, delay in (lag.args for lag in program.lags):
+            then = series.times[rows] - unit * values.get(delay.name, delay.value)
+            lagged.append(np.interp(then, clock, columns[:, program.variables.index(source.name)]))
+        return np.column_stack([columns[rows - whole.start], *lagged])
+
     def outcome(self, paths: Paths, times: Floats) -> tuple[str, float, str]:
         """How the paths ended, at a date if the data have dates."""
         series = self.series
@@ -87,17 +100,12 @@ def record_of(result: Result) -> Record:
     """A trajectory or a smoother knows a state better than one observation does; a one-step prediction does not."""
     series, model = result.series, result.model
     observed = np.pad(series.values, ((0, 0), (0, len(model.variables) - len(model.states))), constant_values=np.nan)
-    first, second = (result.fitted, observed) if is_smooth(result) else (observed, result.fitted)
+    first, second = (result.fitted, observed) if model.kind == "ode" else (observed, result.fitted)
     if result.estimator == "derivative" and model.kind == "ode" and not model.measurements:
         # A regression on derivatives has no noise model, so the scatter about the smoother stands for one.
         errors = pd.DataFrame(series.values - result.fitted[:, : len(model.states)], columns=model.states).std()
         model = replace(model, measurements={state: Measurement(floor=sd) for state, sd in errors.items() if sd > 0})
     return Record(model, series, filled(np.where(np.isfinite(first), first, second), series))
-
-
-def is_smooth(result: Result) -> bool:
-    """Whether `fitted` estimates each row's state, rather than predicting it from the rows before."""
-    return result.model.kind == "ode"
 
 
 def filled(states: Floats, series: Series) -> Floats:
@@ -145,6 +153,6 @@ def bounded_rows(series: Series, most: int, at_end: bool = False) -> Bools:
     lengths = np.diff(series.edges)
     quota = len(series) if len(series) <= most else max(most // len(lengths), min(_LEAST_ROWS_OF_A_RUN, most))
     kept, run = np.minimum(lengths, quota), series.run_of_row
-    kept[np.cumsum(kept) - kept >= most] = 0
+    kept[(np.cumsum(kept) - kept >= most) | (np.arange(len(kept)) >= _MOST_RUNS)] = 0
     position = np.arange(len(series)) - series.edges[run]
     return (lengths[run] - 1 - position if at_end else position) < kept[run]

@@ -1,7 +1,7 @@
 """Fits that are repeated on other data, and may fail."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,10 +16,10 @@ from empdyn.errors import EmpdynError
 _Value = TypeVar("_Value")
 
 
-def attempt(work: Callable[[], _Value]) -> tuple[_Value | None, str]:
+def attempt(work: Callable[..., _Value], *arguments: Any) -> tuple[_Value | None, str]:
     """The value and no message, or no value and why. Such a failure is a result, to be counted and shown."""
     try:
-        return work(), ""
+        return work(*arguments), ""
     except (EmpdynError, ArithmeticError, np.linalg.LinAlgError) as error:
         return None, str(error) or type(error).__name__
 

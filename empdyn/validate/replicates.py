@@ -86,6 +86,15 @@ def block_noise(result: Result, length: int) -> Noise:
     return draw
 
 
+def memory_of(result: Result) -> list[Floats]:
+    """The partial autocorrelations of each state's residuals.
+
+    Chance correlation in a process's noise would change its law, so there it needs stronger evidence.
+    """
+    penalty = 2.0 if result.model.kind == "ode" else np.log(len(result.series)) + 2
+    return autoregressions(residuals_of(result), result.series, penalty)
+
+
 def autoregressions(residuals: Floats, series: Series, penalty: float, most: int = _MOST_LAGS) -> list[Floats]:
     """For each state, the partial autocorrelations of the autoregression that best describes its residuals.
 

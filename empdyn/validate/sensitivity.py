@@ -7,10 +7,8 @@ import pandas as pd
 
 from empdyn.base.arguments import check_share
 from empdyn.base.arrays import Floats, Ints
-from empdyn.base.past import delays_of
 from empdyn.base.program import Program
 from empdyn.base.result import Result
-from empdyn.base.signals import values_at
 from empdyn.errors import SettingError, suggest
 from empdyn.validate.record import Record, record_of
 
@@ -75,14 +73,5 @@ def _size(values: Floats) -> float:
 
 def _at_rows(record: Record, run: int, rows: Ints, program: Program) -> tuple[Floats, Floats]:
     """A program at the data's states, and its derivatives as [constant, row, variable]."""
-    model, whole, constants = record.model, record.rows(run), record.constants(run)
-    clock, times = record.series.times[whole], record.series.times[rows]
-    columns = np.column_stack([record.states[whole], clock, values_at(record.inputs(run), clock)])
-    delays = dict(zip((*model.program.lags, *model.noise_program.lags), delays_of(model, constants)[0], strict=True))
-    unit = (model.step or 1.0) if model.kind == "map" else 1.0
-    lagged = [
-        np.interp(times - unit * delays[lag], clock, columns[:, program.variables.index(lag.args[0].name)])
-        for lag in program.lags
-    ]
-    values, slopes = program.linearize(np.column_stack([columns[rows - whole.start], *lagged]), constants)
+    values, slopes = program.linearize(record.arguments(run, rows, program), record.constants(run))
     return values, np.moveaxis(slopes[:, :, program.width :], 2, 0)

@@ -38,16 +38,24 @@ def verdict_of(result: Result, sources: pd.DataFrame, constants: pd.DataFrame, s
             f"This law does not fit the data, which overrides the recovery test: a wrong law also recovers itself. "
             f"{evidence} Resolve the misfit first."
         )
-    if own["upper"] < 0.5 or (others["lower"] > 0.5).any():
+    if own["upper"] < 0.5 or (others["lower"] > 0.4).any():
         return "not identifiable", (
             f"Data like these cannot identify this law. {evidence} Collect more rows, less noisy ones, or runs from "
             "other starting states."
         )
     doubts = _doubts(result, constants, "rivals" in codes or bool(result.rivals))
-    if own["share"] >= _USUALLY and (others["upper"] < own["lower"]).all() and len(others) and not doubts:
+    rare = [row["share"] <= 0.25 and _chance_of_so_few(row, own) < 0.05 for _, row in others.iterrows()]
+    if own["share"] >= _USUALLY and rare and all(rare) and not doubts:
         return "identifiable", f"Data like these can identify this law, among laws as simple as it is. {evidence}"
     advice = " ".join(doubts) or "More replicates (`appendix.replicates`) may settle it."
     return "inconclusive", f"It is not clear that data like these can identify this law. {evidence} {advice}"
+
+
+def _chance_of_so_few(other: pd.Series, own: pd.Series) -> float:
+    """Fisher's exact test: the chance of so few appearances from another source, if the source made no difference."""
+    total, sets = int(other["appeared"] + own["appeared"]), (int(other["replicates"]), int(own["replicates"]))
+    ways = sum(math.comb(sets[0], few) * math.comb(sets[1], total - few) for few in range(int(other["appeared"]) + 1))
+    return ways / math.comb(sum(sets), total)
 
 
 def _doubts(result: Result, constants: pd.DataFrame, has_rivals: bool) -> list[str]:

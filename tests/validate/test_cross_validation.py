@@ -85,7 +85,8 @@ def test_blocks_test_every_row_once(case, trained):
     result = fitted(case, lambda data: logistic_data(rows=50) if "N" in data else data[:50])
     found = cross_validate(result, scheme="blocks", folds=3, threads=1)
     np.testing.assert_array_equal(found.predictions["time"], result.series.times)
-    assert (sum(np.isnan(series.values) for series in trained) == 1).all()
+    seen = np.concatenate([series.times[np.isfinite(series.values[:, 0])] for series in trained])
+    np.testing.assert_array_equal(np.sort(seen), np.repeat(result.series.times, 2))
     assert found.failures == 0 and found.predictions[FORECASTS].notna().all().all()
     assert found.r_squared > (0.9 if result.model.kind == "ode" else -0.5)
 

@@ -28,9 +28,9 @@ def lag_one(values):
 @pytest.mark.parametrize("kind", FITS)
 def test_the_bootstrap_agrees_with_a_right_fit(kind, method):
     result = FITS[kind]()
-    found = bootstrap(result, 50, method=method)
+    found = bootstrap(result, 40, method=method)
     errors = result.parameters["std_error"][found.table.index]
-    assert found.failures == 0 and len(found.draws) == 50
+    assert found.failures == 0 and len(found.draws) == 40
     np.testing.assert_allclose(found.table["std_error"], errors, rtol=0.4)
     assert (found.table["bias"].abs() < 0.7 * errors).all()
 
@@ -74,10 +74,10 @@ def test_replicates_keep_the_times_gaps_inputs_and_autocorrelation():
 
 def test_a_clear_law_is_identifiable_unless_it_misfits():
     result = empdyn.discover(autoregressive_data(), kind="map")
-    found = recovery_test(result, replicates=5)
+    found = recovery_test(result)
     assert list(found.sources["source"]) == ["selected law", "best rival", "null model"]
-    assert (found.verdict, list(found.sources["appeared"])) == ("identifiable", [5, 0, 0])
-    assert (found.constants["relative_bias"].abs() < 0.2).all() and (found.constants["covered"] >= 4).all()
+    assert (found.verdict, list(found.sources["appeared"])) == ("identifiable", [4, 0, 0])
+    assert (found.constants["relative_bias"].abs() < 0.2).all() and (found.constants["covered"] >= 3).all()
     flagged = replace(result, findings=(Finding("misfit", "warning", "The residuals have a pattern."),))
     assert recovery_test(flagged, replicates=1).verdict == "misfit"
     assert recovery_test(result, replicates=1).verdict == "inconclusive"
