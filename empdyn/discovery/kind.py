@@ -203,7 +203,7 @@ def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Resu
             contest.enter("map")
     elif _stochastic(analysis):
         contest.enter_stochastic(texture)
-    elif _seems_stochastic(texture, analysis.order):
+    elif _seems_stochastic(texture, analysis.order, len(series.states)):
         contest.enter_stochastic(texture)
         if not contest.results or analysis.equations and texture.rows < _LONG or _leaves_doubt(contest, texture):
             contest.enter("ode")
@@ -235,12 +235,15 @@ def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Resu
     return replace(result, findings=tuple(findings), tables=tables)
 
 
-def _seems_stochastic(texture: Texture, order: int) -> bool:
+def _seems_stochastic(texture: Texture, order: int, states: int) -> bool:
     """Whether to begin with the laws that have process noise."""
     if not texture.persistent:
         return True
     if not texture.momentum:
         return texture.roughness > (-ROUGH if texture.rows < _LONG else -SURELY_ROUGH)
+    # A lone random walk often seems to have a little momentum, and is quickly ruled out.
+    if states == order == 1 and texture.momentum < _STRONG and texture.roughness > ROUGH / 3:
+        return True
     # A fast curve looks rough too, but its changes go on. The search for an ODE is dear on a long record that has none.
     weak = texture.momentum < _STRONG or order == 2
     return (
@@ -279,14 +282,18 @@ def _leaves_doubt(contest: _Contest, texture: Texture) -> bool:
     ):
         return True
     walks = _is_empty(best) and not best.model.measurements
-    return texture.rows < _SHORT and not walks and bool(best.model.measurements or texture.roughness < ROUGH)
+    return (
+        texture.rows < _SHORT
+        and not walks
+        and bool(best.model.measurements or texture.momentum or texture.roughness < ROUGH)
+    )
 
 
 def _looks_stochastic(ode: Result, texture: Texture) -> bool:
     """Whether what an ODE leaves is rough. A wrong or incomplete ODE leaves smooth residuals, and stays an ODE."""
     if _has(ode, "slight_misfit"):
         return False
-    if texture.roughness > ROUGH or (not texture.momentum and texture.roughness > -2 * ROUGH):
+    if texture.roughness > (ROUGH if texture.momentum > _PREDICTABLE else 0 if texture.momentum else -2 * ROUGH):
         return True
     # What a second-order SDE's noise does to its path is smooth, and measurement error soon hides the rest.
     return ode.model.order == 2 and _has(ode, "misfit")

@@ -64,7 +64,7 @@ def rates_of(fit: Fit) -> tuple[float, float]:
     """The typical slowest and fastest rates of the drift over the data."""
     model, size = fit.model, len(fit.model.variables)
     rows = next(fit.record.series.slices())
-    arguments = fit.working.arguments[rows][:: (rows.stop - rows.start) // 500 + 1]
+    arguments = fit.record.arguments(fit.trace.filtered)[rows][:: (rows.stop - rows.start) // 500 + 1]
     slopes = np.nan_to_num(model.program.linearize(arguments, model.values(fit.record.series.runs[0]))[1][:, :, :size])
     fastest = np.abs(np.linalg.eigvals(slopes)).max(axis=1).mean()
     return float(np.abs(np.linalg.eigvals(slopes.mean(axis=0))).min()), float(fastest)

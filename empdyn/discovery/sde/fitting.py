@@ -16,7 +16,7 @@ from empdyn.discovery.sde.optimum import FINE, Fit, maximize, tried
 from empdyn.discovery.sde.outcome import bare_result, full_result
 from empdyn.discovery.sde.record import Record, record_of, with_euler_steps
 from empdyn.discovery.sde.starts import starts_for, with_values
-from empdyn.discovery.sde.stepping import finished
+from empdyn.discovery.sde.stepping import MARGIN, may_be_stepped, stepped
 from empdyn.discovery.specified import specify, with_states
 from empdyn.errors import FitError, SettingError
 from empdyn.spec.analysis import Analysis
@@ -65,7 +65,11 @@ def fit(series: Series, analysis: Analysis) -> Result:
         return noises.begun(record, model, variances)
 
     best = noises.with_best_family(noises.settled(_from_scratch(record, model, prepared)))
-    best, remarks = finished(best)
+    best, remarks = maximize(record, best.model, FINE), []
+    if may_be_stepped(best):
+        euler = maximize(with_euler_steps(record), best.model, FINE)
+        if (gain := best.deviance - euler.deviance) > MARGIN:
+            best, remarks = euler, [stepped(euler, gain)]
     return full_result(_checked(best), remarks)
 
 

@@ -11,9 +11,11 @@ from empdyn.discovery.sde import noises
 from empdyn.discovery.sde.form import Form, Part, changed, model_of, refreshed, shape_of
 from empdyn.discovery.sde.optimum import Fit, maximize, tried
 from empdyn.discovery.sde.proposals import Proposers
+from empdyn.discovery.sde.record import Record
 from empdyn.discovery.terms import Naming
 
 _FLOOR, _EASED = 0.02, 10.0
+_REJUDGED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,8 @@ class Candidate:
 class Judge:
     """Keeps every candidate, so that the best so far is at hand whenever the search ends."""
 
-    def __init__(self, proposers: Proposers) -> None:
-        self.proposers, self.record = proposers, proposers.record
+    def __init__(self, record: Record, proposers: Proposers) -> None:
+        self.record, self.proposers = record, proposers
         self._candidates: dict[tuple[object, ...], Candidate] = {}
         self._fitted: set[tuple[object, ...]] = set()
 
@@ -76,6 +78,16 @@ class Judge:
             # A proposed variance can fall to zero at a few rows. A floor under it lets the fit find its way out.
             model = maximize(self.record, model, least=_FLOOR).model
         return self.keep(start.with_fit(maximize(self.record, model)))
+
+    def under(self, record: Record) -> "Judge":
+        """A judge of the same candidates by another likelihood. Only those that might win are fitted again."""
+        other, ranked = Judge(record, self.proposers), self.ranked()
+        for rank, each in enumerate(ranked):
+            if rank < _REJUDGED and self.score(each) < self.score(ranked[0]) + 2 * RIVAL_MARGIN:
+                other.consider(each.form, each.fit.model)
+            else:
+                other.keep(other.glance(each.form, each.fit.model))
+        return other
 
     def settle(self, candidate: Candidate) -> Candidate:
         """The candidate with the measurement errors and correlations that suit it."""

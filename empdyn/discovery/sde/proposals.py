@@ -1,7 +1,7 @@
 """Proposals for the drift and the diffusion, from the shared proposers on pooled rows."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ _ANY_DRIFT = 3.5
 """A random walk seems to revert to its mean far more often than χ² says (Dickey and Fuller), so a drift pays extra."""
 _VARYING_DIFFUSION = 3.0
 _ROOT, _BARE_CURVE = 2.5, 3.0
-"""The usual noise laws are a straight amplitude or a polynomial variance, so a curved amplitude pays for each term."""
+"""The usual noise laws are a straight amplitude or a polynomial variance, so any other pays for each odd term."""
 _MOST_DIFFUSION_TERMS = 4
 _REWEIGHTINGS = 4
 _MOST_CAUTION = 6.0
@@ -98,8 +98,8 @@ class Proposers:
         length = self.inflation * firsts + self.caution * (length - firsts)
         return length + sum(map(self._diffusion_length, self.states, form[count:]))
 
-    def _waves(self, equation: Equation) -> float:
-        amounts = set(self.record.variables) - set(self.record.series.angles)
+    def _waves(self, equation: Equation, inputs: Sequence[str] = ()) -> float:
+        amounts = {*self.record.variables, *inputs} - set(self.record.series.angles)
         waves = [node for term in equation.terms for node in walk(term.node) if node.op in ("sin", "cos")]
         return (
             _WAVE
@@ -116,12 +116,13 @@ class Proposers:
         if not terms:
             return 0.0
         curves = sum(len(term.atoms) + sum(n for _, n in term.powers) > 1 for term in terms)
+        root = _ROOT * (1 + sum(len(term.atoms) for term in terms))
         varies = any(term.shape != "1" for term in terms)
-        form = self.diffusions.length([state], [part.equation]) + self._waves(part.equation)
+        form = self.diffusions.length([state], [part.equation]) + self._waves(part.equation, self.record.series.inputs)
         form += (
             self.record.analysis.search.parsimony
             * varies
-            * (_VARYING_DIFFUSION + (_ROOT if part.rooted else _BARE_CURVE * curves))
+            * (_VARYING_DIFFUSION + (root if part.rooted else _BARE_CURVE * curves))
         )
         least = self._constants(terms[:1]) / constant_count(terms[0])
         return least + self.caution * self.tails[state] * (form + self._constants(terms) - least)

@@ -22,6 +22,7 @@ from empdyn.discovery.sde.working import broad_cells, cells_of
 from empdyn.discovery.terms import Equation, equation_from, term_of
 
 _MOST_ROUNDS = 12
+_FAINT = 40.0
 _CELLS, _CELLS_IN_ONE = 1000, 200
 
 
@@ -30,12 +31,12 @@ def constant(value: float) -> Part:
 
 
 class Rounds:
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: Judge, options: dict[int, list[Option]] | None = None) -> None:
         self.judge, self.proposers, self.record = judge, judge.proposers, judge.record
         self.states = judge.proposers.states
         self._keys = [(part, state) for part in ("drift", "diffusion") for state in self.states]
         self._evolved: set[int] = set()
-        self.options: dict[int, list[Option]] = {}
+        self.options = options or {}
         """For each part of the best form, what was last proposed in its place."""
 
     def affordable(self, candidate: Candidate) -> int:
@@ -68,10 +69,26 @@ class Rounds:
             like = noises.begun(record, skeleton(record), dict(zip(self.states, variances.tolist(), strict=True)))
             yield (*drifts, *map(constant, amplitudes * slowing)), like
 
+    def _still(self, candidate: Candidate) -> Form:
+        """The form without the process noise of each state whose measurement error might do instead."""
+        changes, fit = {}, candidate.fit
+        for index, state in enumerate(self.states, len(self.states)):
+            names = candidate.naming.coefficient_names[index]
+            if (
+                state in fit.model.measurements
+                and len(names) == 1
+                and names[0]
+                and fit.excess_without(names[0]) < _FAINT
+            ):
+                changes[index] = Part(Equation())
+        return changed(candidate.form, changes)
+
     def open(self) -> None:
         judge, (null, relaxing) = self.judge, self._openings()
         glance = judge.glance(*relaxing)
-        judge.consider(*null)
+        wandering = judge.consider(*null)
+        if wandering and (still := self._still(wandering)) != wandering.form:
+            judge.consider(still, wandering.fit.model)
         if noises.price(glance.fit) < noises.price(judge.best.fit) + 0.02 * self.record.observations:
             judge.consider(*relaxing)
 
@@ -156,12 +173,11 @@ class Rounds:
 
     def survey(self) -> None:
         """Fill the front with the best shorter and longer forms, and try each state without process noise."""
-        judge, count = self.judge, len(self.states)
-        for index, state in enumerate(self.states):
-            best = judge.best
-            name = best.naming.coefficient_names[count + index][0]
-            if state in best.fit.model.measurements and name and best.fit.excess_without(name) < 40:
-                judge.consider(changed(best.form, {count + index: Part(Equation())}), best.fit.model)
+        judge, best = self.judge, self.judge.best
+        still = self._still(best)
+        for form in (still, *(changed(best.form, {index: part}) for index, part in enumerate(still))):
+            if form != best.form:
+                judge.consider(form, best.fit.model)
         best = judge.best
         judged = {shape_of(each.form) for each in judge.ranked()}
         for index, options in self.options.items():

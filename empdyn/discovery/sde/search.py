@@ -20,9 +20,9 @@ from empdyn.discovery.sde.judge import Candidate, Judge
 from empdyn.discovery.sde.optimum import FINE, Fit, maximize
 from empdyn.discovery.sde.outcome import full_result, published
 from empdyn.discovery.sde.proposals import Proposers
-from empdyn.discovery.sde.record import record_of
+from empdyn.discovery.sde.record import record_of, with_euler_steps
 from empdyn.discovery.sde.rounds import Rounds
-from empdyn.discovery.sde.stepping import finished
+from empdyn.discovery.sde.stepping import MARGIN, may_be_stepped, stepped
 from empdyn.discovery.session import Session
 from empdyn.errors import FitError, SettingError, suggest
 from empdyn.spec.analysis import Analysis
@@ -34,17 +34,23 @@ _SAVED = 3
 def discover(series: Series, analysis: Analysis) -> Result:
     """Find the drift and the diffusion of every state."""
     record, session = record_of(series, analysis), Session(analysis.search)
-    judge = Judge(Proposers(record, session))
+    judge = Judge(record, Proposers(record, session))
     rounds, key = Rounds(judge), json.dumps(["sde", *record.variables])
     rounds.open()
+    remarks = []
     with session.interruptible(), progress("Searching for an SDE") as bar:
         for law in session.resumed(key, [*judge.proposers.leaves, variable(series.time)]):
             judge.consider(unflattened(law), judge.best.fit.model)
         for _ in rounds.improvements():
             session.save(key, [flattened(each.form) for each in judge.ranked()[:_SAVED]])
             bar.update()
+        if not session() and may_be_stepped(judge.best.copy().fit):
+            euler = judge.under(with_euler_steps(record))
+            if (gain := judge.score(judge.best) - euler.score(euler.best)) > MARGIN:
+                rounds, judge = Rounds(euler, rounds.options), euler
+                remarks = [stepped(euler.best.copy().fit, gain)]
         rounds.survey()
-    return _reported(judge, session.findings())
+    return _reported(judge, [*remarks, *session.findings()])
 
 
 def _complexity(model: Model) -> int:
@@ -63,7 +69,7 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     ]
     front, index = choose(entries, record.observations, record.analysis.search.select)
     chosen = ranked[index]
-    fit, notes = finished(noises.with_best_family(chosen.copy().fit))
+    fit = maximize(record, noises.with_best_family(chosen.copy().fit).model, FINE)
     others = [(model, entry.mdl - entries[index].mdl) for model, entry in zip(models, entries, strict=True)]
     # The chosen law with a further term that the data do not need is no other explanation.
     unlike = [
@@ -71,7 +77,7 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     ]
     del others[index]
     rivals = tuple(Rival(model, excess) for model, excess in unlike[:_MOST_RIVALS] if abs(excess) < RIVAL_MARGIN)
-    result = full_result(_by_run(fit), notes)
+    result = full_result(_by_run(fit), ())
     remarks = [*remarks, *_emptiness(result.model), *_rivalry(rivals)]
     return replace(
         result,
