@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from statsmodels.sandbox.stats.runs import runstest_1samp
 from statsmodels.stats.diagnostic import het_arch, het_breuschpagan
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.stattools import jarque_bera
 from statsmodels.tsa.stattools import acf, q_stat
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Bools, Floats
 from empdyn.base.model import Kind
 
 _FEWEST_ROWS = 8
@@ -74,7 +73,7 @@ def run_tests(
     known = np.isfinite(outcomes[:, 1])
     passed = np.full(len(_CHECKS), None)
     if known.any():
-        passed[known] = (~multipletests(outcomes[known, 1], level, "holm")[0]).tolist()
+        passed[known] = _holm(outcomes[known, 1], level).tolist()
     columns = {
         "checks": list(_CHECKS.values()),
         "statistic": outcomes[:, 0],
@@ -83,6 +82,13 @@ def run_tests(
         "advice": [advice(test, kind) if ok is False else "" for test, ok in zip(_CHECKS, passed, strict=True)],
     }
     return pd.DataFrame(columns, index=pd.Index(list(_CHECKS), name="test"))
+
+
+def _holm(chances: Floats, level: float) -> Bools:
+    """Which tests pass. statsmodels' own version collects garbage, which takes far longer than the tests."""
+    order, passed = np.argsort(chances), np.zeros(len(chances), bool)
+    passed[order] = np.logical_or.accumulate(chances[order] > level / np.arange(len(chances), 0, -1))
+    return passed
 
 
 def _statistics(residuals: Floats, predictors: Floats, lags: int) -> Floats:

@@ -60,7 +60,7 @@ def discover(series: Series, analysis: Analysis) -> Result:
     if analysis.by_run and series.group is None:
         raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
     rates = rates_of(series, analysis)
-    search = DerivativeSearch(series, rates.tables, analysis, _stochastic(analysis))
+    search = DerivativeSearch(rates, analysis, _stochastic(analysis))
     noise = NoiseEstimator(series, search.tables, analysis, _stochastic(analysis))
     result = _iterated(rates, search.tables, search.solve, noise)
     verdict = search.verdicts[int(result.tables["gls"].selected_iteration[0])]

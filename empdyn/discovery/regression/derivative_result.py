@@ -17,11 +17,12 @@ from empdyn.discovery.regression.diffusion import Amplitude
 from empdyn.discovery.regression.gls import Gls, Iterate
 from empdyn.discovery.regression.rates import Rates
 from empdyn.discovery.regression.reporting import fit_findings, ranges_of
-from empdyn.discovery.regression.structure import bends
+from empdyn.discovery.regression.structure import bends, redundancy
 from empdyn.discovery.scoring import covariance
 from empdyn.spec.analysis import Analysis
 
 _MOST_POINTS = 2_000
+_FEWEST_TESTED = 15
 
 
 def _renamed(amplitudes: Mapping[str, Amplitude], taken: set[str], given: Collection[str]) -> dict[str, Amplitude]:
@@ -46,8 +47,9 @@ def _findings(
 ) -> list[Finding]:
     findings = []
     for column, (state, table) in enumerate(chosen.tables.items()):
-        apart = slice(None, None, round(table.redundancy))
-        if bends(residuals[table.where[apart], column], np.column_stack([table.rows, chosen.fit.means[state]])[apart]):
+        left, columns = residuals[table.where, column], np.column_stack([table.rows, chosen.fit.means[state]])
+        apart = slice(None, None, round(2 * redundancy(left) - 1))
+        if len(left[apart]) >= _FEWEST_TESTED and bends(left[apart], columns[apart]):
             message = (
                 f'The law misses the derivative of "{state}" in a pattern. Allow more terms or operators, '
                 "or try another `derivative`: too much smoothing also bends it."

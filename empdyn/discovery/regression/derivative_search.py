@@ -13,6 +13,7 @@ from empdyn.base.workers import thread_map
 from empdyn.discovery.regression.direct import Regression, regress
 from empdyn.discovery.regression.extras import forcing_terms
 from empdyn.discovery.regression.pool import Law, Pool, demanded_leaves
+from empdyn.discovery.regression.rates import Rates, derivative_errors
 from empdyn.discovery.regression.structure import redundancy
 from empdyn.discovery.regression.table import Table, stretches
 from empdyn.discovery.regression.verdict import (
@@ -25,11 +26,13 @@ from empdyn.discovery.regression.verdict import (
 )
 from empdyn.discovery.rules import allowed_operators
 from empdyn.discovery.session import Session
+from empdyn.discovery.starts import size_of
 from empdyn.discovery.terms import Equation, Term
 from empdyn.spec.analysis import Analysis
 
 _SEARCHED_ROWS = 10_000
-_FEWEST_INDEPENDENT = 25
+_FEWEST_INDEPENDENT = 20
+_NO_SIGNAL = 10.0
 _ADDITIVE = Measurement()
 
 
@@ -39,10 +42,20 @@ def with_memory(table: Table, mean: Floats) -> Table:
     return replace(table, redundancy=max(min(memory, len(table) / _FEWEST_INDEPENDENT), 1.0))
 
 
+def _is_white(series: Series, state: str) -> bool:
+    """Whether one measurement says nothing of the next, so that whatever a smoother makes of them is noise."""
+    values = series.values[:, series.states.index(state)]
+    centred = values[np.isfinite(values)] - np.nanmean(values)
+    correlation = centred[1:] @ centred[:-1] / (centred @ centred + 1e-300)
+    return state not in series.rates and correlation < min(2.5 / np.sqrt(len(centred)), 0.3)
+
+
 class DerivativeSearch:
     """Searches once for each set of weights, and keeps the verdict of each."""
 
-    def __init__(self, series: Series, tables: Mapping[str, Table], analysis: Analysis, stochastic: bool) -> None:
+    def __init__(self, rates: Rates, analysis: Analysis, stochastic: bool) -> None:
+        series, tables = rates.series, rates.tables
+        self.errors = derivative_errors(rates, analysis)
         self.series, self.analysis, self.stochastic, self.stop = series, analysis, stochastic, Session(analysis.search)
         first = thread_map(
             lambda state: self._opened(state, tables[state]), series.states, analysis.threads, "Searching"
@@ -52,6 +65,11 @@ class DerivativeSearch:
 
     def _opened(self, state: str, table: Table) -> Pool:
         search, time = self.analysis.search, variable(self.series.time)
+        # A law that fits the derivative more closely than its own error has fitted the smoothed noise.
+        errors = self.errors[state]
+        precision = max(table.precision, size_of(errors) / size_of(table.target) if errors.any() else 0)
+        precision = _NO_SIGNAL if _is_white(self.series, state) else precision
+        table = replace(with_memory(table, table.target - errors), precision=precision)
         table = table.take(stretches(len(table), _SEARCHED_ROWS))
         if search.explicit_time is True or time in demanded_leaves(search, self.series.states, table.leaves):
             return self._explored(state, table)

@@ -5,15 +5,21 @@ law. The filter has no such bias, so here it judges the regression's shorter law
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from empdyn.base.measurement import Measurement
-from empdyn.discovery.regression.filtering import MEASURED, Filter, Filtered, Variances
+from empdyn.discovery.regression.filtering import MEASURED, Filter, Filtered, Noise
 from empdyn.discovery.regression.lattice import Lattice, depth_of, leaves_in
-from empdyn.discovery.regression.noise import full_noises, is_measured, noise_price, simplest_noise
+from empdyn.discovery.regression.noise import (
+    correlation_of,
+    full_noises,
+    is_measured,
+    noise_price,
+    pair_count,
+    simplest_noise,
+)
 from empdyn.discovery.regression.pool import Law, Pool
 from empdyn.discovery.regression.verdict import Candidate, with_names
 from empdyn.discovery.terms import constants_of, named
@@ -31,26 +37,34 @@ class FilterSearch:
     def __init__(self, pools: Sequence[Pool], lattice: Lattice, depth: int, stop: Callable[[], bool]) -> None:
         self.pools, self.lattice, self.depth, self.stop = pools, lattice, depth, stop
         self.analysis = pools[0].analysis
+        residuals = np.full(lattice.values.shape, np.nan)
+        for column, pool in enumerate(pools):
+            residuals[pool.table.where, column] = pool.residuals(pool.best())
+        self.correlation, self.gain = correlation_of(residuals, self.analysis)
+        """Of the regression's residuals. Left out, a correlation would be bought with false terms as well."""
         self.judged: dict[tuple[object, ...], tuple[Candidate, Filtered]] = {}
 
     @property
     def best(self) -> tuple[Candidate, Filtered]:
         return min(self.judged.values(), key=lambda pair: pair[0].score)
 
-    def judge(self, laws: Sequence[Law], noise: tuple[Mapping[str, Measurement], Variances] | None = None) -> Candidate:
+    def judge(self, laws: Sequence[Law], noise: Noise | None = None) -> Candidate:
         """Fit and keep a system, starting from the given noise or from that of the best system so far."""
         key = tuple(law.key for law in laws)
         inner = any(constants_of(term.node) for law in laws for term in law.equation.terms)
         if key in self.judged and noise is None and not inner:
             return self.judged[key][0]
         nodes, constants = with_names(laws, self.lattice.series)
-        errors, variances = noise or (self.best[1].errors, self.best[1].variances)
         counts = [
             len(named([law.equation], [law.known]).values) + len(law.varying) * (len(constants.runs) - 1)
             for law in laws
         ]
         price = sum(pool.price(law, count) for pool, law, count in zip(self.pools, laws, counts, strict=True))
-        fit = Filter(Filtered(nodes, constants, errors, variances), self.lattice, self.depth).loosened().fitted(2e-2, 6)
+        fit = (
+            Filter(Filtered(nodes, constants, noise or self.best[1].noise), self.lattice, self.depth)
+            .loosened()
+            .fitted(2e-2, 6)
+        )
         if not fit.converged and (not self.judged or fit.deviance + price < self.best[0].score + _HOPELESS):
             fit = Filter(fit, self.lattice, self.depth).fitted(2e-2, 20)
         return self._kept(laws, fit, price)
@@ -71,16 +85,18 @@ class FilterSearch:
 
     def _on_each_scale(self, laws: Sequence[Law]) -> None:
         errors = {pool.state: pool.best().errors for pool in self.pools}
-        for noise in full_noises(errors, self.lattice, self.analysis):
+        for noise in full_noises(errors, self.correlation, self.lattice, self.analysis):
             self.judge(laws, noise)
 
     def run(self, direct: Candidate, forced: bool) -> bool:
         """Search, and say whether the filter's best system is to be preferred to the regression's."""
+        price = pair_count(self.correlation) * math.log(len(self.lattice))
+        direct = direct._replace(score=direct.score - self.gain + price, deviance=direct.deviance - self.gain)
         self._on_each_scale(direct.laws)
         candidate, fit = self.best
         if candidate.score == math.inf:
             return False
-        hinted = any(strength > _HINT for (_, part), strength in fit.strengths().items() if part >= MEASURED)
+        hinted = any(strength > _HINT for (_, part), strength in fit.strengths().variances.items() if part >= MEASURED)
         if depth_of(leaves_in(fit.laws.values())):
             shallow = [
                 next((each.law for each in pool.ranked() if not depth_of(leaves_in([each.law.equation.node]))), law)
@@ -128,7 +144,7 @@ class FilterSearch:
         used = leaves_in([law.equation.node])
         leaves = [leaf for leaf in table.leaves if depth_of([leaf]) <= 1 or leaf in used]
         table = table.take(filtering.counted[where, index]).on(leaves)
-        laws = pool.proposals(table, fit.errors[pool.state], [law.equation])
+        laws = pool.proposals(table, fit.noise.errors[pool.state], [law.equation])
         fitting = [each for each in laws if len(each.equation.terms) <= len(law.equation.terms) + 2]
         return list({each.key: each for each in reversed(fitting)}.values())[-_OPTIONS:]
 
@@ -141,4 +157,4 @@ class FilterSearch:
         for each in close:
             del self.judged[each.key]
         for each in close:
-            self.judge(each.laws, (simplest.errors, simplest.variances))
+            self.judge(each.laws, simplest.noise)

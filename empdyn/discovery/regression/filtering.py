@@ -1,9 +1,10 @@
 """The likelihood of a map whose states are measured with error, seldom observed together, or not observed at all."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ PROCESS, PROCESS_SHARE, MEASURED, MEASURED_SHARE = range(4)
 SHARES = PROCESS_SHARE, MEASURED_SHARE
 Variances = Mapping[tuple[str, int], float]
 """The parts of the noise that a law has, by state and part. A share multiplies the square of the level."""
+_MOST_CORRELATION = 0.999
 _STEP = 1e-7
 _BLOCK = 100_000
 
@@ -30,15 +32,39 @@ def initial_name(state: str) -> str:
     return f"{state}(0)"
 
 
-@dataclass(frozen=True, eq=False)
-class Filtered:
-    """Laws with their noise, before or after a fit. The variances follow the constants in `evaluation`."""
+class Noise(NamedTuple):
+    """The noise of a map as the filter takes it."""
 
-    laws: Mapping[str, Node]
-    constants: Constants
     errors: Mapping[str, Measurement]
     """Only the families count: the noise of a `log` state is that of its logarithm."""
     variances: Variances
+    correlations: Mapping[tuple[str, str], float]
+    """Of the process noise, for the pairs of states that have one."""
+
+    @property
+    def values(self) -> list[float]:
+        return [*self.variances.values(), *self.correlations.values()]
+
+    def with_values(self, values: Sequence[float]) -> "Noise":
+        variances = dict(zip(self.variances, values, strict=False))
+        return Noise(self.errors, variances, dict(zip(self.correlations, values[len(variances) :], strict=True)))
+
+    def correlation(self, states: Sequence[str]) -> Floats:
+        matrix = np.eye(len(states))
+        for (first, second), value in self.correlations.items():
+            matrix[states.index(first), states.index(second)] = matrix[states.index(second), states.index(first)] = (
+                value
+            )
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Filtered:
+    """Laws with their noise, before or after a fit. The noise's values follow the constants in `evaluation`."""
+
+    laws: Mapping[str, Node]
+    constants: Constants
+    noise: Noise
     evaluation: Evaluation = IMPOSSIBLE
     converged: bool = False
 
@@ -48,12 +74,15 @@ class Filtered:
 
     @property
     def vector(self) -> Floats:
-        return np.append(self.constants.values, list(self.variances.values()))
+        return np.append(self.constants.values, self.noise.values)
 
-    def strengths(self) -> dict[tuple[str, int], float]:
-        """About how far the deviance would rise without each variance, if nothing else could move."""
+    def strengths(self) -> Noise:
+        """About how far the deviance would rise without each variance and correlation, if nothing else could move."""
         wald = np.diag(information(self.evaluation, len(self.vector))[0]) * self.vector**2
-        return dict(zip(self.variances, wald[len(self.constants.values) :].tolist(), strict=True))
+        return self.noise.with_values(wald[len(self.constants.values) :].tolist())
+
+    def with_variances(self, variances: Variances) -> "Filtered":
+        return replace(self, noise=self.noise._replace(variances=variances))
 
 
 class Filter:
@@ -77,7 +106,7 @@ class Filter:
                 for state, lag in entries
             ]
         )
-        self.logs = np.array([form.errors[state].family == "log" for state in states])
+        self.logs = np.array([form.noise.errors[state].family == "log" for state in states])
         self.observed, self.counted = self.scaled(lattice.values), lattice.counted(depth)
         active = (lattice.age if lattice.is_sparse(depth) else lattice.history) > depth
         self.modes = np.where(active, np.where(np.roll(active, 1), kalman.CONTINUE, kalman.RESTART), kalman.SKIP)
@@ -101,26 +130,27 @@ class Filter:
         """For each part of the noise, the value at which it would make up all of its state's."""
         squares = dict(zip(self.lattice.states, self.squares.tolist(), strict=True))
         totals = {state: PRECISION**2 * square for state, square in squares.items()}
-        for (state, part), value in self.form.variances.items():
+        for (state, part), value in self.form.noise.variances.items():
             totals[state] += value * (squares[state] if part in SHARES else 1)
         return {
             (state, part): totals[state] / (squares[state] if part in SHARES else 1)
-            for state, part in self.form.variances
+            for state, part in self.form.noise.variances
         }
 
     def loosened(self) -> "Filter":
         """The filter with no variance near zero. Without process noise, the likelihood of a wrong start is rugged."""
-        variances = {key: max(self.form.variances[key], 0.02 * whole) for key, whole in self.wholes().items()}
+        variances = {key: max(self.form.noise.variances[key], 0.02 * whole) for key, whole in self.wholes().items()}
         loose = copy(self)
-        loose.form = replace(self.form, variances=variances)
+        loose.form = self.form.with_variances(variances)
         return loose
 
     def run(self, vector: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """See `kalman.run_filter`. The vector holds the constants and then the variances."""
+        """See `kalman.run_filter`. The vector holds the constants and then the values of the noise."""
         constants, lattice = self.form.constants, self.lattice
         noise = np.zeros((len(lattice.states), 4))
         noise[:, PROCESS] = PRECISION**2 * self.squares
-        for (state, part), value in zip(self.form.variances, vector[len(constants.values) :], strict=True):
+        given = self.form.noise.with_values(vector[len(constants.values) :].tolist())
+        for (state, part), value in given.variances.items():
             noise[lattice.states.index(state), part] += value
         by_run = vector[constants.places]
         for column in self.hidden:
@@ -129,17 +159,33 @@ class Filter:
         slots = np.array([self.program.loaded(values) for values in by_run])
         law = self.program.code, self.program.outputs, slots, lattice.runs, self.driven, self.drivers, self.layout
         return kalman.run_filter(
-            *law, self.logs, noise, self.observed, lattice.weights, self.modes, self.guesses, self.limits
+            *law,
+            self.logs,
+            noise,
+            given.correlation(lattice.states),
+            self.observed,
+            lattice.weights,
+            self.modes,
+            self.guesses,
+            self.limits,
         )
 
-    def fitted(self, tolerance: float = 1e-4, iterations: int = 100) -> Filtered:
-        """Maximize the likelihood, from the form's own values. Its derivatives are finite differences."""
+    def fitted(
+        self, tolerance: float = 1e-4, iterations: int = 100, held: Collection[tuple[str, int]] = ()
+    ) -> Filtered:
+        """Maximize the likelihood by finite differences, from the form's own values. `held` variances stay."""
         form, count, observed = self.form, len(self.form.constants.values), self.observed[self.counted]
-        low = np.append(form.constants.low, np.zeros(len(form.variances)))
-        high = np.append(form.constants.high, np.full(len(form.variances), np.inf))
+        variances, pairs = np.ones(len(form.noise.variances)), np.ones(len(form.noise.correlations))
+        low = np.concatenate([form.constants.low, 0 * variances, -_MOST_CORRELATION * pairs])
+        high = np.concatenate([form.constants.high, np.inf * variances, _MOST_CORRELATION * pairs])
+        for place, key in enumerate(form.noise.variances, count):
+            if key in held:
+                low[place] = high[place] = form.noise.variances[key]
         offset = len(observed) * math.log(2 * math.pi) + 2 * self.observed[self.counted & self.logs].sum()
         sizes = np.abs(form.constants.values)
-        least = np.append(np.where(sizes > 0, 0.1 * sizes, 1), 0.01 * np.array(list(self.wholes().values())))
+        least = np.concatenate(
+            [np.where(sizes > 0, 0.1 * sizes, 1), [0.01 * each for each in self.wholes().values()], pairs]
+        )
 
         def predicted(vector: Floats) -> tuple[Floats, Floats]:
             mean, variance, _, _ = self.run(vector)
@@ -167,6 +213,5 @@ class Filter:
             return Evaluation(deviance, blocks) if math.isfinite(deviance) else IMPOSSIBLE
 
         vector, evaluation, converged = minimize(objective, form.vector, low, high, iterations, tolerance)
-        variances = dict(zip(form.variances, vector[count:].tolist(), strict=True))
         constants = replace(form.constants, values=vector[:count])
-        return Filtered(form.laws, constants, form.errors, variances, evaluation, converged)
+        return Filtered(form.laws, constants, form.noise.with_values(vector[count:].tolist()), evaluation, converged)

@@ -134,7 +134,8 @@ def iterate(
     history.insert(0, "deviance", [float(each.squares().sum()) for each in iterates])
     history["equations"] = [_text(each.fit) for each in iterates]
     scores, excluded = _cross_validated(iterates, settings.folds)
-    selected = min(scores, key=scores.__getitem__, default=0)
+    # Iterates of one form have one score, and the last of them has the best weights.
+    selected = min(reversed(scores), key=scores.__getitem__, default=0)
     gls = Gls(
         converged,
         reason,
@@ -155,17 +156,20 @@ def _text(fit: Regression) -> str:
 
 
 def _cross_validated(iterates: Sequence[Iterate], count: int) -> tuple[dict[int, float], dict[int, str]]:
-    """Each iterate is refitted with its own weights, and all are scored with the last one's, so that they compare."""
+    """Each iterate's form is refitted and scored with the last one's weights, so that the scores compare."""
     common, scores, excluded = iterates[-1], {}, {}
     count = min(count, *map(len, common.tables.values()))
     folds = {
         state: blocked(table.edges, count, min(int(table.redundancy) - 1, len(table) // (4 * count)))
         for state, table in common.tables.items()
     }
-    for index, (fit, tables) in enumerate(iterates):
-        squares = np.zeros(len(tables))
+    for index, (fit, _) in enumerate(iterates):
+        if twins := [earlier for earlier in scores if iterates[earlier].fit.laws == fit.laws]:
+            scores[index] = scores[twins[0]]
+            continue
+        squares = np.zeros(len(fit.laws))
         for number in range(count):
-            training = {state: table.take(folds[state][number].train) for state, table in tables.items()}
+            training = {state: table.take(folds[state][number].train) for state, table in common.tables.items()}
             refit = regress(fit.laws, training, fit.errors, fit.constants, 1e-3)
             for column, (state, table) in enumerate(common.tables.items()):
                 test = table.take(folds[state][number].test)

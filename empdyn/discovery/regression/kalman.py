@@ -53,6 +53,7 @@ def run_filter(
     layout: Ints,
     logs: Bools,
     noise: Floats,
+    correlation: Floats,
     observed: Floats,
     weights: Floats,
     modes: Ints,
@@ -64,8 +65,8 @@ def run_filter(
     `slots` has a row for each run, into whose places `driven` go the columns of `drivers`. `layout` has a row for each
     entry of the filter's state: its column, its lag, its slot or -1, and the entry one step younger or -1; the
     columns at lag zero come first. `noise` [state, 4] holds process and then measurement variances, each constant and
-    then by the level squared. At a restart the past is read from `guesses`. `limits` [state, 4] holds the lowest and
-    highest mean, the highest variance, and the variance of a guess.
+    then by the level squared; `correlation` is that of the process noise. At a restart the past is read from `guesses`.
+    `limits` [state, 4] holds the lowest and highest mean, the highest variance, and the variance of a guess.
 
     Returns, as [row, state], the mean and variance of the prediction and those of the state once it is observed.
     """
@@ -124,7 +125,10 @@ def run_filter(
                 for i in range(size):
                     spread[i, j] *= shrink
                     spread[j, i] *= shrink
-            spread[j, j] += (noise[j, 0] + noise[j, 1] * mean[j] ** 2) / weights[row]
+            below[j] = math.sqrt((noise[j, 0] + noise[j, 1] * mean[j] ** 2) / weights[row])
+        for j in range(states):
+            for k in range(states):
+                spread[j, k] += correlation[j, k] * below[j] * below[k]
             point[j] = (noise[j, 2] + noise[j, 3] * (mean[j] ** 2 + spread[j, j])) / weights[row]
         for j in range(states):
             total = spread[j, j] + point[j]

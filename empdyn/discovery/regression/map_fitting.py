@@ -1,7 +1,7 @@
 """Fitting a map whose form is given."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -13,9 +13,17 @@ from empdyn.base.measurement import Measurement
 from empdyn.discovery.magnitudes import magnitudes
 from empdyn.discovery.regression.direct import Predictor, Regression, regress
 from empdyn.discovery.regression.families import COUNTS, families_for, family_price, standardized
-from empdyn.discovery.regression.filtering import SHARES, Filter, Filtered, Variances, initial_name
+from empdyn.discovery.regression.filtering import SHARES, Filter, Filtered, Noise, initial_name
 from empdyn.discovery.regression.lattice import Lattice, depth_of, leaves_in
-from empdyn.discovery.regression.noise import full_noises, is_measured, may_be_measured, noise_price, simplest_noise
+from empdyn.discovery.regression.noise import (
+    correlation_of,
+    full_noises,
+    is_measured,
+    may_be_measured,
+    noise_price,
+    pair_count,
+    simplest_noise,
+)
 from empdyn.discovery.regression.structure import is_rounding
 from empdyn.discovery.regression.table import Constants, Table, constants_of, stretches
 from empdyn.discovery.starts import drawn_starts, regressed_starts, size_of
@@ -116,10 +124,10 @@ def _likeliest(
 def _filtered(
     laws: Mapping[str, Node],
     starts: Sequence[Constants],
-    noises: Sequence[tuple[Mapping[str, Measurement], Variances]],
+    noises: Iterable[Noise],
     lattice: Lattice,
 ) -> Filtered:
-    forms = [Filtered(laws, start, *noise) for start in starts for noise in noises]
+    forms = [Filtered(laws, start, noise) for noise in noises for start in starts]
     rough = sorted((Filter(form, lattice).fitted(2e-2, 15) for form in forms), key=lambda fit: fit.deviance)
     return min((Filter(fit, lattice).fitted(1e-2) for fit in rough[:3]), key=lambda fit: fit.deviance)
 
@@ -159,7 +167,7 @@ def _across_gaps(
     """A first fit where no regression is possible. Generous process noise keeps the filter near the data."""
     steps = np.diff(lattice.filled().values, axis=0)
     rough = {state: Measurement(floor=size_of(column)) for state, column in zip(laws, steps.T, strict=True)}
-    return _possible(_filtered(laws, starts, list(full_noises(rough, lattice, analysis)), lattice))
+    return _possible(_filtered(laws, starts, full_noises(rough, None, lattice, analysis), lattice))
 
 
 def fit_form(laws: Mapping[str, Node], whole: Lattice, by_run: Sequence[str], analysis: Analysis) -> Fit:
@@ -177,7 +185,9 @@ def fit_form(laws: Mapping[str, Node], whole: Lattice, by_run: Sequence[str], an
     residuals = predictions(_possible(direct), lattice, lattice.values)[1]
     forced = analysis.measurement_noise is True
     if may_be_measured(analysis) and (forced or not is_rounding(residuals[np.isfinite(residuals)])):
-        fit = _filtered(laws, [direct.constants], list(full_noises(direct.errors, lattice, analysis)), lattice)
+        correlation, gain = correlation_of(residuals, analysis)
+        score += pair_count(correlation) * math.log(len(lattice)) - gain
+        fit = _filtered(laws, [direct.constants], full_noises(direct.errors, correlation, lattice, analysis), lattice)
         if fit.deviance < (math.inf if forced else score):
             fit = simplest_noise(fit, lattice, analysis)
             if forced or (is_measured(fit) and fit.deviance + noise_price(fit, len(lattice)) < score):
@@ -190,23 +200,24 @@ def refit_form(
     lattice: Lattice,
     by_run: Sequence[str],
     analysis: Analysis,
-    noise: tuple[Mapping[str, Measurement], Variances | None],
+    noise: Noise | Mapping[str, Measurement],
     warm: Mapping[str, float] | None,
 ) -> Fit:
-    """Fit laws with given families, and by the filter with given parts of the noise unless those are None."""
-    starts, (errors, variances) = _checked_starts(laws, lattice, by_run, analysis, warm), noise
-    if variances is None:
+    """Fit laws by regression with the given families, or by the filter with the given parts of the noise."""
+    starts = _checked_starts(laws, lattice, by_run, analysis, warm)
+    if not isinstance(noise, Noise):
         tables = lattice.tables(laws)
         for state, table in tables.items():
             require_steps(state, table, 0)
-        return _possible(min((regress(laws, tables, errors, start) for start in starts), key=lambda fit: fit.deviance))
+        return _possible(min((regress(laws, tables, noise, start) for start in starts), key=lambda fit: fit.deviance))
     if warm is None:
         if lattice.is_sparse(depth_of(leaves_in(laws.values()))):
             starts = [_across_gaps(laws, starts, lattice, analysis).constants]
         columns = dict(zip(laws, lattice.filled().values.T, strict=True))
-        relative = {key: key[1] in SHARES or errors[key[0]].family == "log" for key in variances}
+        relative = {key: key[1] in SHARES or noise.errors[key[0]].family == "log" for key in noise.variances}
         variances = {
             (state, part): (0.2 * size_of(np.diff(columns[state])) / (size_of(columns[state]) if scaled else 1)) ** 2
             for (state, part), scaled in relative.items()
         }
-    return _possible(finished(_filtered(laws, starts, [(errors, variances)], lattice), lattice))
+        noise = Noise(noise.errors, variances, dict.fromkeys(noise.correlations, 0.0))
+    return _possible(finished(_filtered(laws, starts, [noise], lattice), lattice))

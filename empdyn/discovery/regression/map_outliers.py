@@ -29,7 +29,7 @@ def _sizes(residuals: Floats) -> Floats:
     return sizes
 
 
-def _far_out(lattice: Lattice, spans: float) -> Bools:
+def _far_out(lattice: Lattice) -> Bools:
     """Cells far outside the bulk of their column, alone or in pairs, unless another column was so just before.
 
     They would bend a first fit enough to hide in it.
@@ -39,7 +39,7 @@ def _far_out(lattice: Lattice, spans: float) -> Bools:
     for column, cells in enumerate(columns.T):
         if np.isfinite(cells).sum() >= _FEWEST:
             low, high = np.nanquantile(cells, [0.08, 0.92])
-            far[:, column] = np.abs(cells - (low + high) / 2) > spans * (high - low)
+            far[:, column] = np.abs(cells - (low + high) / 2) > 2 * (high - low)
     led = np.roll(far.sum(axis=1, keepdims=True) - far, 1, axis=0) > 0
     middles = far & np.roll(far, 1, axis=0) & np.roll(far, -1, axis=0)
     lasting = middles | np.roll(middles, 1, axis=0) | np.roll(middles, -1, axis=0)
@@ -57,7 +57,7 @@ def _gross(fit: Fit, lattice: Lattice, flagged: Bools, limit: float | None = Non
         # A cell that is predicted from a wrong one is missed through no fault of its own.
         fresh = (large & ~flagged).any(axis=1)
         spoilt = np.convolve(fresh, np.append(0, np.ones(reach)))[: len(fresh)] > 0
-        found = (large & ~spoilt[:, None]) | (flagged & np.isnan(residuals))
+        found = (large & ~spoilt[:, None]) | (unseen & np.isnan(residuals))
         if (found == flagged).all():
             break
         flagged = found
@@ -69,7 +69,10 @@ def _gross(fit: Fit, lattice: Lattice, flagged: Bools, limit: float | None = Non
         np.roll(np.nansum(predictions(fit, each, lattice.values)[1] ** 2, axis=1), -1) for each in (lattice, mended)
     )
     follows = np.where(as_predicted > 0, as_seen + 4 < as_predicted, as_seen < limit**2) & (as_seen > 0)
-    return flagged & ~(unseen & follows[:, None])
+    cleared = unseen & follows[:, None]
+    # A miss that persists may come from the row before it, if that row could not be checked.
+    blamed = np.roll((cleared & np.isfinite(residuals)).any(axis=1), -1)[:, None] & np.isnan(residuals)
+    return (flagged & ~cleared) | (blamed & np.isfinite(lattice.values))
 
 
 def without_outliers(
@@ -79,7 +82,7 @@ def without_outliers(
     none = np.zeros(lattice.values.shape, bool)
     if not wanted:
         return solve(lattice), none
-    most, used = _MOST_SHARE * np.isfinite(lattice.values).sum(), _far_out(lattice, 2)
+    most, used = _MOST_SHARE * np.isfinite(lattice.values).sum(), _far_out(lattice)
     used = used if used.sum() <= most else none
     solved, cleared = solve(lattice.without(used)), none
     for turn in range(_TURNS):
@@ -89,10 +92,6 @@ def without_outliers(
             # Errors within the column's range widen the first fit's spread, so it gets a lower bar, for one turn.
             doubtful = _gross(fit, lattice, used, _DOUBTFUL)
             flagged = doubtful if max(2, most / 10) <= (doubtful & ~used).sum() <= most else flagged
-            # In a record that has gross errors, one that cannot be predicted, such as the first, may be one too.
-            flagged = flagged | (
-                _far_out(lattice, 0.75) & (lattice.without(flagged).history == 0)[:, None] & flagged.any()
-            )
         flagged = flagged if flagged.sum() <= most else none
         if (flagged == used).all():
             break

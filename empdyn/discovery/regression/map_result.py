@@ -1,6 +1,5 @@
 """A fitted map as a result."""
 
-import math
 
 import numpy as np
 import pandas as pd
@@ -16,29 +15,24 @@ from empdyn.discovery.regression.families import NOISE_CONSTANTS
 from empdyn.discovery.regression.filtering import Filter, Filtered
 from empdyn.discovery.regression.lattice import Lattice, leaves_in
 from empdyn.discovery.regression.map_fitting import Fit, predictions
-from empdyn.discovery.regression.noise import as_fields, split_noise
+from empdyn.discovery.regression.noise import as_fields, correlation_of, noisiest, pair_count, split_noise
 from empdyn.discovery.regression.reporting import fit_findings, ranges_of
 from empdyn.discovery.regression.structure import bends, is_rounding, remembers
 from empdyn.discovery.scoring import covariance
 from empdyn.spec.analysis import Analysis
 
+_MOST_PROBED_ROWS = 20_000
 
-def _correlation(residuals: Floats, analysis: Analysis) -> tuple[Floats | None, float]:
-    """The correlation of the states' noise, for the pairs that the data support, and what it takes off the deviance."""
-    rows, states = residuals[np.isfinite(residuals).all(axis=1)], residuals.shape[1]
-    noisy = np.array([not is_rounding(column) for column in rows.T])
-    if analysis.correlated_noise is False or noisy.sum() < 2 or len(rows) < states + 3:
-        return None, 0.0
-    products = rows.T @ rows / len(rows) * np.outer(noisy, noisy) + np.diag(~noisy)
-    sizes = np.sqrt(np.diag(products))
-    full = np.clip(products / np.outer(sizes, sizes), -1 + 1e-9, 1 - 1e-9)
-    supported = -len(rows) * np.log1p(-(full**2)) > math.log(len(rows)) + 2 * math.log(states)
-    matrix = np.where(supported | (analysis.correlated_noise is True), full, 0)
-    if np.count_nonzero(matrix) == states:
-        return None, 0.0
-    matrix = matrix if np.linalg.eigvalsh(matrix)[0] > 0 else full
-    np.fill_diagonal(matrix, 1)
-    return matrix, len(rows) * (states - np.trace(np.linalg.solve(matrix, full)) - np.linalg.slogdet(matrix)[1])
+
+def _uncertainty(fit: Fit, lattice: Lattice) -> tuple[Floats, Bools]:
+    """The covariance of the constants, and which of them the data do not determine."""
+    count = len(fit.constants.names)
+    if not isinstance(fit, Filtered):
+        return covariance(fit.evaluation, fit.constants.free)
+    wide = noisiest(fit, lattice) if len(lattice) <= _MOST_PROBED_ROWS else fit
+    matrix, undetermined = covariance(wide.evaluation, np.append(fit.constants.free, wide.vector[count:] != 0))
+    shift = wide.constants.values - fit.constants.values
+    return matrix[:count, :count] + np.outer(shift, shift), undetermined[:count]
 
 
 def _misfits(fit: Fit, lattice: Lattice, means: Floats, residuals: Floats) -> list[Finding]:
@@ -89,18 +83,17 @@ def _noise_table(process: dict[str, Measurement], measured: dict[str, Measuremen
 
 def map_result(fit: Fit, whole: Lattice, outliers: Bools, analysis: Analysis) -> Result:
     """The result of a fit to the lattice less its outliers."""
-    lattice, series, constants, count = whole.without(outliers), whole.series, fit.constants, len(fit.constants.names)
+    lattice, series, constants = whole.without(outliers), whole.series, fit.constants
     means, residuals = predictions(fit, lattice, lattice.values)
     if isinstance(fit, Filtered):
-        (process, measured), correlation, gain = split_noise(fit), None, 0.0
-        free, noise_count = np.append(constants.free, fit.vector[count:] > 0), len(fit.variances)
+        (process, measured), gain, noise_count = split_noise(fit), 0.0, len(fit.noise.values)
+        correlation = fit.noise.correlation(series.states) if fit.noise.correlations else None
     else:
-        process, measured, (correlation, gain) = dict(fit.errors), {}, _correlation(residuals, analysis)
-        free, noise_count = constants.free, sum(NOISE_CONSTANTS[errors.family] for errors in fit.errors.values())
-        noise_count += 0 if correlation is None else int(np.count_nonzero(np.triu(correlation, 1)))
+        process, measured, (correlation, gain) = dict(fit.errors), {}, correlation_of(residuals, analysis)
+        noise_count = sum(NOISE_CONSTANTS[errors.family] for errors in fit.errors.values()) + pair_count(correlation)
     cells, fitted_count = int(np.isfinite(residuals).sum()), int(constants.free.sum())
-    matrix, undetermined = covariance(fit.evaluation, free)
-    matrix = matrix[:count, :count] * cells / max(cells - fitted_count, 1)
+    matrix, undetermined = _uncertainty(fit, lattice)
+    matrix = matrix * cells / max(cells - fitted_count, 1)
     used = names(fit.laws.values(), "par")
     places = np.unique(constants.places[:, : len(used)])
     levels = np.where(np.isnan(lattice.values).all(axis=0), means, lattice.values)

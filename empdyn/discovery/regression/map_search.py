@@ -162,8 +162,8 @@ def search(whole: Lattice, analysis: Analysis, stop: Session) -> Found:
     verdict = decide(candidates, filtering.judge if filtering else judge, pools, "{}[k+1]".format)
     laws, constants = with_names(verdict.chosen.laws, series, analysis.by_run)
     if filtering:
-        noise = filtering.judged[verdict.chosen.key][1]
-        return Found(finished(Filtered(laws, constants, noise.errors, noise.variances), whole), verdict)
+        noise = filtering.judged[verdict.chosen.key][1].noise
+        return Found(finished(Filtered(laws, constants, noise), whole), verdict)
     errors: dict[str, Measurement] = {
         pool.state: next(each.errors for each in pool.ranked() if each.law.key == law.key)
         for pool, law in zip(pools, verdict.chosen.laws, strict=True)

@@ -96,7 +96,7 @@ def refit(result: Result, series: Series, warm: bool) -> Result:
     noise = (
         joined_noise(model)
         if result.estimator == "filter"
-        else (dict.fromkeys(model.states, Measurement()) | process_noise(model), None)
+        else dict.fromkeys(model.states, Measurement()) | process_noise(model)
     )
     fitted, outliers = without_outliers(
         lattice,

@@ -55,6 +55,22 @@ def rates_of(series: Series, analysis: Analysis) -> Rates:
     return Rates(series, levels, tables, found.findings)
 
 
+def derivative_errors(rates: Rates, analysis: Analysis) -> dict[str, Floats]:
+    """Errors like those of each estimated derivative, at its table's rows.
+
+    What smoothing removed is put back with random signs, and the states are differentiated again.
+    """
+    series = rates.series
+    smoothed = rates.levels[:, : len(series.states)]
+    signs = np.random.default_rng(analysis.seed).choice([-1, 1], smoothed.shape)
+    again = of_series(replace(series, values=smoothed + signs * (series.values - smoothed)), analysis)
+    targets = again.derivative if again.second is None else again.second
+    return {
+        state: np.nan_to_num(targets[table.where, column] - table.target)
+        for column, (state, table) in enumerate(rates.tables.items())
+    }
+
+
 class NoiseEstimator:
     """Estimates the noise's size about one fit after another. A form that a search has found twice is then kept.
 
