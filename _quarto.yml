@@ -38,7 +38,7 @@ format:
     # The other ways of showing mathematics load from the network.
     html-math-method: mathml
     from: markdown+lists_without_preceding_blankline-citations
-    css: recovery/site/site.css
+    css: [templates/assets/report.css, recovery/site/site.css]
     filters: [recovery/site/include.lua, {at: post-finalize, path: templates/assets/finish.lua}]
     tbl-colwidths: false
     grid: {body-width: 900px, margin-width: 200px}

@@ -4,4 +4,4 @@ from pathlib import Path
 
 from empdyn.recovery.site.build import write_pages
 
-write_pages(Path.cwd())
+write_pages(Path.cwd(), Path("recovery/results"))

@@ -46,9 +46,10 @@ def chart(spec: Figure, rows: pd.DataFrame, methods: Sequence[str]) -> Plot | No
                 panel.set(**{f"{which}lim": (-0.03, 1.03), f"{which}ticks": np.linspace(0, 1, 5)})
                 axis.set_major_formatter(PercentFormatter(1))
         panel.grid(axis="y", linewidth=0.4)
-        named = key and not isinstance(key[0], str)
-        title = f"{heading_of(spec.panels or '')} {label_of(key[0])}" if named else "".join(key)
-        theme.label(panel, spec.x_label or heading_of(spec.x), spec.y_label or heading_of(spec.y), title)
+        theme.label(panel, spec.x_label or heading_of(spec.x), spec.y_label or heading_of(spec.y))
+        for value in key:
+            which = value if isinstance(value, str) else f"{spec.panels} {label_of(value)}".replace("_", " ")
+            panel.set_xlabel(f"{panel.get_xlabel()}\n({which})")
     theme.legend(figure, panels)
     return figure
 
@@ -77,24 +78,20 @@ def trajectories(data: Dataset, found: Model | None) -> Plot:
     starts, rows = (False, True) if kind == "ode" else (False,), slice(_ROWS_SHOWN[kind])
     times = data.complete[TIME].to_numpy()[rows]
     seen = data.frame[data.frame[TIME] <= times[-1]]
-    # A fixed layout, because a fitted one would double the time for a hundred figures.
-    figure = Plot(figsize=(theme.WIDTH, 1.75))
-    for place, second in enumerate(starts):
-        panel = figure.add_axes((0.02 + place / len(starts), 0.13, 1 / len(starts) - 0.045, 0.74), ylim=(-0.2, 1.2))
+    figure, panels = theme.grid("paths", "", len(starts), columns=2, height=1.45)
+    for panel, second in zip(panels, starts, strict=True):
         true = data.followed(data.truth, second, shocks=kind != "ode")[rows]
         path = None if found is None else data.followed(found, second, shocks=kind != "ode")[rows]
         for index, state in enumerate(data.states[:_STATES_SHOWN]):
             low, colour = np.nanmin(true[:, index]), theme.COLOURS[index]
             span = np.nanmax(true[:, index]) - low or 1.0
-            panel.plot(times, (true[:, index] - low) / span, color=colour, linewidth=3.5, alpha=0.3)
+            panel.plot(times, (true[:, index] - low) / span, color=colour, linewidth=3.5, alpha=0.3, label=state)
             if path is not None:
                 panel.plot(times, np.clip((path[:, index] - low) / span, -2, 3), color=colour, linewidth=0.9)
             if not second and kind == "ode":
                 theme.dots(panel, seen[TIME], (seen[state] - low) / span, most=150, color=colour, markersize=1.5)
-            if not second:
-                figure.text(0.975 - 0.06 * (min(len(data.states), 4) - 1 - index), 0.9, state, color=colour, ha="right")
-        title = ("First start", "Second start")[second] if kind == "ode" else "With the same shocks"
-        panel.set(title=title, xlim=(times[0], times[-1]), yticks=[])
-        panel.locator_params(axis="x", nbins=3)
+        how = f"from the {'second' if second else 'first'} start" if kind == "ode" else "with the same shocks"
+        panel.set(xlabel=f"Time, {how}", xlim=(times[0], times[-1]), ylim=(-0.2, 1.2), yticks=[])
         panel.spines["left"].set_visible(False)
+    theme.legend(figure, panels)
     return figure
