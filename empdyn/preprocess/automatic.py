@@ -31,7 +31,7 @@ def choose(record: Record, quick: bool = False) -> tuple[Estimate, str]:
     reason += ", and its smoothing follows the local roughness" if "penalty_range" in best.settings else ""
     if quick or len(record) < _FEWEST_TO_CHOOSE:
         return best, reason + "."
-    reason += ". Neither steady waves nor sharp kinks describe it clearly better."
+    reason += ". Waves or kinks fit no better."
     rivals = []
     if len(record) <= _MOST_FOR_WAVES:
         waves = sinusoids(record)

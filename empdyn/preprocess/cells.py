@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
 
 from empdyn.errors import DataError
+from empdyn.spec.data import FileSettings
 
 _MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "<na>", "null", "none", "nil", "missing", "nd", "n.d."]
@@ -40,10 +40,15 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "fiub"
 
 
+def _mostly_numbers(column: pd.Series) -> bool:
+    cells = column.dropna().iloc[:1000]
+    return len(cells) > 0 and 2 * sum(is_number(str(cell)) for cell in cells) >= len(cells)
+
+
 def stray_text(column: pd.Series) -> pd.Series:
     """The cells that keep a column of numbers from being read as one. Empty for a column of words."""
     cells = column.dropna().astype(str)
-    if not len(cells) or np.mean([is_number(cell) for cell in cells.iloc[:1000]]) < 0.5:
+    if not _mostly_numbers(cells):
         return cells.iloc[:0]
     tidy = _tidy(cells)
     stray = _parse(tidy, ".").isna() & _parse(tidy, ",").isna()
@@ -99,37 +104,44 @@ def _is_text(column: pd.Series) -> pd.Series:
     return column.map(lambda cell: isinstance(cell, str)).astype(bool) if column.dtype == object else column.notna()
 
 
+def _readings(cells: pd.Series, marks: str) -> tuple[dict[str, pd.Series], str | None]:
+    """The numbers under each decimal mark that reads every cell, and a cell as an example if they share a unit."""
+    is_text = _is_text(cells)
+    given = pd.to_numeric(cells[~is_text].astype(object), errors="coerce")
+    if given.dtype.kind == "c" or given.count() < cells[~is_text].count():
+        return {}, None
+    text, had_unit = _without_unit(_tidy(cells[is_text].astype(str)))
+    parsed = {mark: _parse(text, mark) for mark in marks}
+    valid = {
+        mark: pd.concat([given.astype(float), each]).reindex(cells.index)
+        for mark, each in parsed.items()
+        if each.notna().all()
+    }
+    return valid, cells[is_text].iloc[0] if had_unit else None
+
+
 def with_numbers(
-    table: pd.DataFrame, decimal: str | None, missing: Collection[str], separator: str | None = None
+    table: pd.DataFrame, settings: FileSettings, separator: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Turn every column of text that holds only numbers into numbers. Also gives notes on what was assumed."""
-    columns, notes = dict(table.items()), []
+    columns, notes, missing = dict(table.items()), [], settings.missing
     readings: dict[str, dict[str, pd.Series]] = {}
-    marks = set()
     for name, column in table.items():
         if is_numeric(column) or column.dtype.kind in "mMc" or isinstance(column.dtype, pd.PeriodDtype):
             continue
-        cells = blanked(column, missing)
-        is_text = _is_text(cells)
-        given = pd.to_numeric(cells[~is_text].astype(object), errors="coerce").astype(float)
         # A column of words keeps labels such as "none" and "NA": only its blank cells are missing.
-        words = column.astype(str).str.strip().where(column.notna()).replace("", np.nan)
-        columns[name] = words.mask(words.isin(list(missing)))
-        if given.count() < cells[~is_text].count():
+        words = column.astype(str).str.strip().where(column.notna())
+        columns[name] = words.mask(words.isin(["", *missing]))
+        cells = blanked(column, missing)
+        valid, with_unit = _readings(cells, settings.decimal or ".,")
+        if name == settings.label_column() and (with_unit or cells.count() < columns[name].count()):
             continue
-        text, had_unit = _without_unit(_tidy(cells[is_text].astype(str)))
-        parsed = {mark: _parse(text, mark) for mark in decimal or ".,"}
-        valid = {
-            mark: pd.concat([given, each]).reindex(column.index) for mark, each in parsed.items() if each.notna().all()
-        }
-        if not valid:
-            if cells.count() and np.mean([is_number(str(cell)) for cell in cells.dropna().iloc[:1000]]) >= 0.5:
-                columns[name] = columns[name].where(cells.notna())
-            continue
-        readings[name] = valid
-        marks |= set(valid) if len(valid) == 1 else set()
-        if had_unit:
-            notes.append(f'The unit in the cells of "{name}", as in "{cells[is_text].iloc[0]}", was dropped.')
+        if valid:
+            readings[name] = valid
+            notes += [f'The unit in the cells of "{name}", as in "{with_unit}", was dropped.'] if with_unit else []
+        elif _mostly_numbers(cells):
+            columns[name] = columns[name].where(cells.notna())
+    marks = {mark for valid in readings.values() if len(valid) == 1 for mark in valid}
     for name, valid in readings.items():
         first, *others = valid.values()
         if others and not first.equals(others[0]):

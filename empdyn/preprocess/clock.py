@@ -1,7 +1,7 @@
 """Which column is time, and its cells as numbers in a stated unit."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -135,8 +135,11 @@ def clock_of(table: pd.DataFrame, parts: tuple[str, ...], settings: DataSettings
     words = _words(parts[0])
     units = [table.attrs.get("units", {}).get(parts[0], ""), *words[:0:-1], *(word for word in words if len(word) > 1)]
     unit = next(filter(None, map(unit_named, units)), None)
-    if words == ["date"] and column.dropna().between(15_000, 75_000).all():
-        unit = "day"  # A spreadsheet's serial numbers.
+    if words == ["date"] and column.dropna().between(15_000, 55_000).all():
+        serial = pd.Timestamp("1899-12-30") + pd.to_timedelta(column, unit="D").dt.round("s")
+        return replace(
+            _from_dates(serial, settings.time_unit), remark=" The dates were read as a spreadsheet's day numbers."
+        )
     if unit and (wanted := unit_named(settings.time_unit or unit)) and wanted != unit:
         raise SettingError(
             f'`time_unit` is {wanted}, but "{parts[0]}" counts {unit}s. To convert it, `derive` a column.'

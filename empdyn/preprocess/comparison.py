@@ -71,11 +71,8 @@ def compared(
     rows += [{"method": method, "settings": "", "note": note} for method, note in notes.items()]
     table = pd.DataFrame(rows, columns=["method", "settings", "score", "roughness", "note"])
     reason, scores = advised.reason, table.set_index("method").score.dropna()
-    if advised.method in scores and scores.min() < scores[advised.method]:
-        reason += (
-            " Another method predicts the values a little better, but a score of the values does not see a noisy "
-            "slope, so the choice also charges for degrees of freedom and prefers the fewest assumptions."
-        )
+    if advised.method in scores and 1.02 * scores.min() < scores[advised.method]:
+        reason += " Another method scores lower, but the score is of the values and does not see a noisy slope."
     return Comparison(results, table, advised.method, reason)
 
 

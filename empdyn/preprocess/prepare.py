@@ -1,5 +1,6 @@
 """From a file or a DataFrame to the `Series` that every stage works on."""
 
+import re
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -136,7 +137,13 @@ def _runs(table: pd.DataFrame, group: str | None) -> tuple[tuple[str, ...], Ints
     for row in table.index[table[group].isna()][:1]:
         raise DataError(f'The group "{group}" is blank in data row {row}. Give every row the label of its run.')
     runs, cells = pd.factorize(table[group], sort=True)
-    return tuple(labels_of(pd.Series(cells))), runs
+    labels, order = list(labels_of(pd.Series(cells))), np.arange(len(cells))
+    if not is_numeric(table[group]):
+        # Numbers inside labels sort by value: F2 comes before F10.
+        order = np.argsort(
+            [re.sub(r"\d+", lambda digits: digits[0].zfill(20), label) for label in labels], kind="stable"
+        )
+    return tuple(labels[run] for run in order), np.argsort(order)[runs]
 
 
 def _distinct(table: pd.DataFrame, times: Floats, runs: Ints, roles: Roles, findings: list[Finding]) -> Bools:

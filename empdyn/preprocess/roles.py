@@ -18,6 +18,7 @@ from empdyn.preprocess.selection import chosen_rows, formula_for, numbers_of, re
 from empdyn.spec.analysis import Analysis
 
 _COUNTER = re.compile(r"unnamed: \d+|row ?_?(?:names?|num(?:ber)?|id)?|index|level_0|idx|id|obs|no\.?|nr\.?|#", re.I)
+_RUN = re.compile(r"(?:run|group|trial|rep(?:licate)?|experiment|subject|series|trajectory|set)[ _]?(?:id)?|id", re.I)
 # Reasons for setting a column aside that deserve a warning, with its code.
 _DOUBTS = {"empty": "empty_column", "constant": "constant_column", "a copy": "duplicate_column"}
 
@@ -67,6 +68,13 @@ def infer(table: pd.DataFrame, analysis: Analysis, strict: bool = True) -> Roles
         states = [name for name in free if name not in set_aside]
         if time_name in states:
             time_name += "_"
+    if strict and analysis.step and not parts and not analysis.group:
+        # With no times to repeat, nothing else would show that runs are stacked.
+        for name in (name for name in set_aside if _labels_runs(chosen[name])):
+            raise DataError(
+                f'The column "{name}" seems to tell runs apart. Set `group` to it, choose one run with `where`, or '
+                "`rename` it if the rows are one record."
+            )
     findings = _usable(chosen, states, set_aside, analysis)
     for key in ("angles", "derivative_columns"):
         for name in getattr(analysis, key):
@@ -124,15 +132,22 @@ def _follows(column: pd.Series, time: pd.Series) -> bool:
         return bool(abs(column.corr(time)) > 0.9999)
 
 
-def _is_counter(column: pd.Series) -> bool:
+def _is_counter(table: pd.DataFrame, name: str, group: str | None) -> bool:
+    """Whether a column numbers the rows, in the whole table or in each run."""
+    column = table[name]
     if not is_numeric(column) or column.count() < max(len(column) - 1, 2):
         return False
-    values = np.sort(column.dropna().to_numpy(float))
+    values = column.dropna().to_numpy(float)
     if not np.isfinite(values).all() or (values % 1 != 0).any():
         return False
-    if values[0] in (0, 1) and (np.diff(values) == 1).all():
+    steps = np.diff(np.sort(values))
+    if (steps == 1).all() or (_COUNTER.fullmatch(name) and (steps > 0).all()):
         return True
-    return bool(_COUNTER.fullmatch(str(column.name)) and (np.diff(values) > 0).all())
+    return group is not None and (column - table.groupby(group).cumcount()).nunique() == 1
+
+
+def _labels_runs(column: pd.Series) -> bool:
+    return bool(_RUN.fullmatch(str(column.name))) and 1 < column.nunique() <= len(column) / 3
 
 
 def _set_aside(
@@ -145,10 +160,14 @@ def _set_aside(
             reasons[name] = "a time that is not used"
         elif not is_numeric(column) and column.dtype.kind != "c" and not len(stray_text(table[name])):
             reasons[name] = "text"
-        elif _is_counter(table[name]):
+        elif _is_counter(table, name, analysis.group):
             reasons[name] = "a row counter"
         elif name in analysis.where and column.nunique() == 1:
             reasons[name] = "used to choose rows"
+        elif _labels_runs(column):
+            reasons[name] = "a label"
+        elif analysis.group and column.nunique() > 1 and column.groupby(chosen[analysis.group]).nunique().max() == 1:
+            reasons[name] = "constant within each run"
     for name in analysis.derive:
         if name not in (*analysis.inputs, *analysis.derivative_columns.values(), analysis.weights, analysis.group):
             sources = names([formula_for(name, table, analysis)], "var")

@@ -127,7 +127,8 @@ def _meeting(column: pd.Series, conditions: list[str]) -> Bools:
 
 def _equal(column: pd.Series, value: str) -> Bools:
     if column.dtype.kind in "fiu":
-        return numbers_of(column) == pd.to_numeric(value, errors="coerce")
+        # The value may carry the unit that the column's cells had.
+        return numbers_of(column) == pd.to_numeric(re.sub(r"(?<=\d) ?[^\d.]+$", "", value), errors="coerce")
     words = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}.get(value)
     text = column.astype(str)
     return (text.str.lower().isin(words) if words else text == value).to_numpy(bool)

@@ -119,6 +119,6 @@ def _finished(
             notes.append(f'Column {place} repeats the name "{label}", and is called "{name}".')
         names[name] = None
     table = cells.set_axis(list(names), axis=1).set_axis(pd.RangeIndex(1, len(cells) + 1))
-    table, assumed = with_numbers(table, settings.decimal, settings.missing, separator)
+    table, assumed = with_numbers(table, settings, separator)
     table.attrs = {"source": source, "notes": notes + assumed}
     return table

@@ -90,6 +90,10 @@ class FileSettings(Section):
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February. Needed only where the dates do not show it."""
 
+    def label_column(self) -> str | None:
+        """The name in the file of a column whose cells stay as they are written, such as `5%` or `none`."""
+        return None
+
 
 class DataSettings(FileSettings):
     data: str | None = None
@@ -124,6 +128,9 @@ class DataSettings(FileSettings):
     """Derivatives for exploration and for `against: derivative`. A method's name may stand for the group."""
     explore: ExploreSettings = Field(default_factory=ExploreSettings)
     """The exploration of each rate."""
+
+    def label_column(self) -> str | None:
+        return next((old for old, new in self.rename.items() if new == self.group), self.group)
 
     @field_validator("derivative", mode="before")
     @classmethod

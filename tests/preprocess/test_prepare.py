@@ -80,6 +80,7 @@ HOURS = pd.date_range("2024-03-30 20:00", periods=12, freq="h", tz="UTC")
             for form in ("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y")
         ),
         (DAYS.strftime("%Y%m%d").astype(int), "day", "1999-12-24"),
+        (36518 + np.arange(12), "day", "1999-12-24"),
         (DAYS.date, "day", "1999-12-24"),
         (HOURS.tz_convert("Europe/Paris").astype(str), "hour", "2024-03-30T20"),
         (HOURS.strftime("%m/%d/%Y %I:%M %p"), "hour", "2024-03-30T20"),
@@ -141,6 +142,19 @@ def test_a_misspelt_label_is_corrected_but_a_distinct_one_is_not():
     assert prepared(RUNS.replace({"run": {"b": "A"}}), group="run").runs == ("A", "a")
 
 
+def test_labels_stay_as_written_and_sort_naturally():
+    for b, a in (("F10", "F2"), ("10%", "5%"), ("none", "1")):
+        table = RUNS.replace({"run": {"a": a, "b": b}})
+        series = prepared(table, group="run")
+        assert series.runs == (a, b) and series.edges.tolist() == [0, 7, 19]
+        assert len(prepared(table, where={"run": a}, states="x")) == 7
+
+
+def test_what_describes_a_run_is_no_state():
+    table = RUNS.assign(dose=np.where(RUNS.run == "a", 0.5, 2), k=RUNS.groupby("run").cumcount() + 1)
+    assert prepared(table, group="run").states == ("x", "y")
+
+
 def test_derived_columns_replace_their_sources():
     series = prepared(TABLE, rename={"x": "N (k)"}, derive={"size": "log(`N (k)`)", "u": "y^2"}, inputs="u")
     assert series.states == ("y", "size")
@@ -195,6 +209,7 @@ def test_ten_rows_are_enough():
         (TABLE.assign(day=2 * T), {}, "Set `time`"),
         (TABLE.rename(columns={"t": "day"}), {"time_unit": "week"}, "counts days"),
         (RUNS, {}, '`group` to "run"'),
+        (RUNS.drop(columns="t"), {"step": 1}, '"run" seems to tell runs apart'),
         (RUNS, {"where": {"run": "aa"}}, 'Did you mean "a"'),
         (TABLE, {"rows": [5, 13]}, "1 to 12"),
         (TABLE.assign(x=[np.inf, *TABLE.x[1:]]), {}, "infinite in data row 1"),
