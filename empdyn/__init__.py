@@ -32,6 +32,7 @@ _HOMES = {
     "check_behaviour": "validate.checks",
     "forecast": "validate.forecast",
     "recovery_test": "validate.appendix",
+    "plot": "output.plotting",
     "read": "preprocess.reading",
     "differentiate": "preprocess.derivatives",
     "compare_derivatives": "preprocess.comparison",

@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import Any
 
 
-def _output() -> Any:
+def _output(module: str = "display") -> Any:
     # The output layer draws on the base, so the base finds it only when something is to be shown.
-    return import_module("empdyn.output.display")
+    return import_module(f"empdyn.output.{module}")
 
 
 class Shown:
@@ -44,9 +44,12 @@ class ShownResult(Shown):
         """`constants`, `front`, or one of `tables`, with the methods `markdown`, `latex`, `html` and `csv`."""
         return _output().table(self, name)
 
-    def plot(self, name: str = "fit") -> Any:
-        """A matplotlib figure: `fit`, `front`, `residuals`, or for an SDE `moments` or `stationary`."""
-        return _output().plot(self, name)
+    def plot(self, what: Any = "fit") -> Any:
+        """A matplotlib figure: `fit`, `front`, `residuals`, or for an SDE `moments` or `stationary`.
+
+        `what` may also be anything that was computed from this result, such as a forecast or a sweep.
+        """
+        return _output("plotting").plot(what, self)
 
     def _repr_markdown_(self) -> str:
         return self.summary()

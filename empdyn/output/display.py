@@ -1,7 +1,6 @@
 """What the methods of a model and of a result show: see `empdyn.base.display`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from empdyn.base.arrays import Floats
 from empdyn.base.model import Model
@@ -14,9 +13,6 @@ from empdyn.output.notation import Notation
 from empdyn.output.pages.remarks import plain_table, remarks
 from empdyn.output.source import as_function, python_source
 from empdyn.output.table import Table
-
-if TYPE_CHECKING:
-    from empdyn.output.plots.theme import Plot
 
 
 def _parts(law: Model | Result) -> tuple[Model, Notation]:
@@ -56,23 +52,3 @@ def table(result: Result, name: str) -> Table:
     if name not in tables:
         raise SettingError(f'This result has no table "{name}".{suggest(name, ["constants", *tables])}')
     return plain_table(name, "", tables[name], names)
-
-
-def _residuals(result: Result, names: Notation) -> "Plot | None":
-    from empdyn.output.plots.residuals import diagnostics
-    from empdyn.residuals.stage import examine
-
-    return diagnostics(examine(result).panels, names)
-
-
-def plot(result: Result, name: str) -> "Plot":
-    from empdyn.output.plots import law
-
-    plots = {"fit": law.fit, "front": law.front, "residuals": _residuals}
-    plots |= {"moments": law.moments, "stationary": law.stationary}
-    if name not in plots:
-        raise SettingError(f'There is no plot "{name}".{suggest(name, plots)}')
-    if (figure := plots[name](result, _parts(result)[1])) is None:
-        needs = {"front": "a search", "moments": "an SDE", "stationary": "a one-state SDE that settles"}
-        raise SettingError(f'This result has no plot "{name}", which needs {needs.get(name, "residuals")}.')
-    return figure

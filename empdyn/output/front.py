@@ -6,6 +6,10 @@ from typing import Any
 from empdyn.output.text import LATEX_CHARACTERS, escape
 from empdyn.spec.analysis import Analysis
 
+_LATEX_HEADER = r"""\AddToHook{env/longtable/begin}{\footnotesize}
+\DeclareRobustCommand{\_}{\textunderscore\allowbreak}
+\usepackage{newunicodechar}"""
+
 
 def front_matter(analysis: Analysis) -> dict[str, Any]:
     """The metadata of a report whose folder holds a copy of the templates' `assets`."""
@@ -48,7 +52,7 @@ def front_matter(analysis: Analysis) -> dict[str, Any]:
                 "geometry": "margin=2.4cm",
                 "fontsize": "10pt",
                 "fig-pos": "H",
-                "include-in-header": {"text": "\n".join([r"\usepackage{newunicodechar}", *characters])},
+                "include-in-header": {"text": "\n".join([_LATEX_HEADER, *characters])},
             },
             "docx": printed,
         },

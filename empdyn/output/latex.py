@@ -130,7 +130,7 @@ class Writer:
         return not flipped, positive
 
     def _number(self, node: Node) -> Piece:
-        value, error = abs(self._value(node) or 0.0), self.errors.get(node.name, 0.0)
+        value, error = abs(float(self._value(node) or 0)), self.errors.get(node.name, 0.0)
         if not error > 0:
             exact = value.is_integer() or float(f"{value:.7g}") == value
             return piece(number_latex(value, 12 if exact else 4, trim=exact))

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from empdyn.base.series import Series
+from empdyn.errors import SettingError
 from empdyn.output.equations import Equations
 from empdyn.output.notation import Notation
-from empdyn.output.plots.theme import WIDTH
+from empdyn.output.plots.theme import WIDTH, Plot
 from empdyn.output.table import Table
 from empdyn.spec.analysis import Analysis
 
@@ -23,7 +25,7 @@ class File:
     text: str
 
 
-Block = str | Equations | Table | Figure | File | None
+Block = str | Equations | Table | Plot | File | None
 """A string is Markdown. None shows nothing, so that a passage can offer a figure that may not exist."""
 Passage = Iterator[Block]
 
@@ -45,6 +47,11 @@ class Page:
 
     def markdown(self, *items: Block | Iterable[Block]) -> str:
         """Save the blocks' files, and return the Markdown that refers to them."""
+        if any(isinstance(item, Figure | pd.DataFrame) and not isinstance(item, Plot) for item in items):
+            raise SettingError(
+                "A figure or a table needs a name and a caption: show `page.figure(figure, name, caption)` or "
+                "`Table(frame, name, caption)`."
+            )
         parts = (self._block(item) if isinstance(item, Block) else self.markdown(*item) for item in items)
         return "\n\n".join(filter(None, parts))
 
@@ -59,8 +66,8 @@ class Page:
         self._path(name).write_text(text.rstrip("\n") + "\n", "utf-8-sig" if marked else "utf-8")
 
     def _block(self, block: Block) -> str | None:
-        if isinstance(block, Figure):
-            return self._figure(block)
+        if isinstance(block, Plot):
+            return self.figure(block, block.name, block.caption)
         if isinstance(block, Table):
             return self._table(block)
         if isinstance(block, Equations):
@@ -72,14 +79,12 @@ class Page:
             return None
         return block
 
-    def _figure(self, figure: Figure) -> str:
-        name, caption = getattr(figure, "name", "figure"), getattr(figure, "caption", "")
-        for index, suffix in enumerate(self.formats):
+    def figure(self, figure: Figure, name: str, caption: str) -> str:
+        """Save any matplotlib figure, and return the Markdown that shows it as `@fig-name`."""
+        for suffix in self.formats:
             # With no date inside, the same figure is the same file.
             undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(suffix)
             figure.savefig(self._path(f"figures/{name}.{suffix}"), metadata=undated)
-            if not index:
-                figure.set_layout_engine(None)
         share = min(100, round(100 * figure.get_figwidth() / WIDTH))
         return f"![{caption}](figures/{name}.svg){{#fig-{name} width={share}%}}"
 

@@ -13,6 +13,7 @@ from empdyn.base.expression import UNARY, ZERO, Node, map_leaves, names, variabl
 from empdyn.base.formula import to_text
 from empdyn.base.model import Model
 from empdyn.errors import SettingError
+from empdyn.output.text import counted
 
 _IMPORTS = {"atan": "arctan as atan", "min": "minimum as min", "max": "maximum as max", "step": "heaviside"}
 _RESERVED = {*UNARY, *keyword.kwlist, "min", "max", "heaviside", "array", "state", "t", "law", "noise"}
@@ -82,7 +83,7 @@ def as_function(model: Model, group: object = None) -> Callable[..., Floats]:
     def law(t: float, state: ArrayLike, *others: float) -> Floats:
         row = np.concatenate([np.ravel(state), [t], others])
         if len(row) != program.width:
-            raise SettingError(f"After the time, the law takes {len(wanted)} numbers: {', '.join(wanted)}.")
+            raise SettingError(f"After the time, the law takes {counted(len(wanted), 'number')}: {', '.join(wanted)}.")
         return program.evaluate(row[None], values)[0]
 
     return law

@@ -1,7 +1,7 @@
 -- Runs after all of Quarto's own filters, when no shortcode or markup is read any more.
 
 local JOINER, BREAK = utf8.char(0x2060), utf8.char(0x200B)
-local LINE, WIDEST_COLUMN = 95, 45 -- in characters
+local LINE, NARROWEST_CAP = 100, 14 -- in characters
 
 local function finished_text(element)
   -- The joiners kept users' braces and angle brackets inert. Without them the text can be searched and copied.
@@ -12,6 +12,9 @@ local function finished_text(element)
     -- At the start of a title or an abstract, these would open a list or a heading.
     text = text:gsub("^[-+/=]+$", JOINER .. "%0"):gsub("^%d+%.$", JOINER .. "%0")
     text = text:gsub("·", "·" .. BREAK)
+  elseif FORMAT == "latex" then
+    -- unicode-math keeps primes for mathematics.
+    text = text:gsub("′", "'"):gsub("″", "''")
   end
   if text ~= element.text then
     return pandoc.Str(text)
@@ -27,28 +30,36 @@ local function finished_math(element)
 end
 
 local function column_lengths(element)
-  local lengths, total = {}, 0
+  local lengths = {}
   for _, rows in ipairs({ element.head.rows, element.bodies[1] and element.bodies[1].body or {} }) do
     for _, row in ipairs(rows) do
       for column, cell in ipairs(row.cells) do
         local text = pandoc.utils.stringify(cell.contents):gsub("\\%a+", ""):gsub("[{}]", "")
-        lengths[column] = math.max(lengths[column] or 0, math.min(utf8.len(text), WIDEST_COLUMN) + 3)
+        lengths[column] = math.max(lengths[column] or 0, math.min(utf8.len(text) + 3, LINE))
       end
     end
   end
+  return lengths
+end
+
+local function total(lengths, cap)
+  local sum = 0
   for _, length in ipairs(lengths) do
-    total = total + length
+    sum = sum + math.min(length, cap)
   end
-  return lengths, total
+  return sum
 end
 
 -- Pandoc takes the widths of columns from the Markdown source, which squeezes short ones until they overprint.
 -- Browsers and Typst do better by themselves; LaTeX and Word need widths once a table has to wrap.
 local function finished_table(element)
-  local lengths, total = column_lengths(element)
-  local by_itself = FORMAT == "typst" or FORMAT:match("html") or total <= LINE
+  local lengths, cap = column_lengths(element), LINE
+  while cap > NARROWEST_CAP and total(lengths, cap) > LINE do
+    cap = cap - 1
+  end
+  local by_itself = FORMAT == "typst" or FORMAT:match("html") or cap == LINE
   for column, spec in ipairs(element.colspecs) do
-    element.colspecs[column] = { spec[1], not by_itself and lengths[column] / total or nil }
+    element.colspecs[column] = { spec[1], not by_itself and math.min(lengths[column], cap) / total(lengths, cap) or nil }
   end
   return element
 end

@@ -3,7 +3,7 @@
 #show figure: it => context {
   let height = measure(it, width: page.width - 4.8cm).height
   if it.kind == "quarto-float-fig" and height > 10cm {
-    place(top, float: true, it)
+    place(bottom, float: true, it)
   } else {
     block(width: 100%, above: 1.5em, below: 1.5em, breakable: height > 7cm, it)
   }

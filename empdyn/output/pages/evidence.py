@@ -114,14 +114,14 @@ def _hypotheses(table: pd.DataFrame, names: Notation) -> Table:
     columns = {
         "Law": table.hypothesis,
         "Equations": map(names.formula, table.equations),
-        "Fitted numbers": cells(table.estimated, lambda count: str(int(count))),
+        "Fitted": cells(table.estimated, lambda count: str(int(count))),
         "Log-lik.": cells(table.log_likelihood, fixed),
         "AICc": cells(table.aicc, fixed),
         "BIC": cells(table.bic, fixed),
         "Weight": cells(table.weight, lambda weight: fixed(weight, 2)),
         "Status": table.status,
     }
-    caption = "The laws compared, best first. The weights come from BIC and sum to one."
+    caption = "The laws compared, best first. “Fitted” counts the numbers that were estimated. The weights come from BIC and sum to one."
     return Table.of("hypotheses", caption, columns, data=table)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from empdyn.base.series import Series
 from empdyn.output.notation import Notation
@@ -13,6 +14,7 @@ from empdyn.output.plots.theme import BLUE, COLOURS, GREY, INK, RED, Plot, axis_
 from empdyn.output.words import METHODS
 
 if TYPE_CHECKING:
+    from empdyn.preprocess.comparison import Comparison
     from empdyn.preprocess.derivatives import Derivative
     from empdyn.preprocess.survey import Survey
 
@@ -52,6 +54,38 @@ def series_and_rates(series: Series, survey: "Survey", names: Notation) -> Plot:
     return figure
 
 
+def _draw_methods(panel: Axes, comparison: "Comparison", names: Notation) -> None:
+    for method, found in comparison.results.items():
+        index, best = list(METHODS).index(method), method == comparison.recommended
+        style = {"color": COLOURS[index], "linestyle": theme.DASHES[index % 4], "zorder": 3 if best else 2}
+        theme.line(panel, clock(names, found.times), found.derivative, 600, label=METHODS[method].short, **style)
+    theme.keep_in_view(panel, comparison.results[comparison.recommended].derivative, reach=0.5)
+
+
+@themed
+def methods(comparison: "Comparison", names: Notation) -> Plot:
+    figure, panels = theme.grid("methods", "The derivative by each method.", 1, 1, 2.0)
+    _draw_methods(panels[0], comparison, names)
+    label(panels[0], y="Derivative")
+    theme.time_axes(panels, names)
+    theme.legend(figure, panels)
+    return figure
+
+
+@themed
+def derivative(found: "Derivative", names: Notation) -> Plot:
+    """One column with its smoothed course and its derivative; for TVR, the diagnostic plot."""
+    if found.method == "tvr":
+        return tvr_diagnostic({"values": found}, names)
+    figure, (left, right) = theme.grid("derivative", "The values, smoothed, and their derivative.", 2, 2, 1.9)
+    theme.dots(left, found.times, found.values)
+    for panel, curve, title in ((left, found.smoothed, "Values"), (right, found.derivative, "Derivative")):
+        theme.line(panel, found.times, curve)
+        label(panel, y=title)
+    theme.time_axes(figure.panels, names)
+    return figure
+
+
 @themed
 def methods_and_spectra(survey: "Survey", names: Notation) -> Plot | None:
     states, cut = first([state for state in survey.comparisons if state in survey.sampling.spectra], 6)
@@ -60,12 +94,7 @@ def methods_and_spectra(survey: "Survey", names: Notation) -> Plot | None:
     caption = f"The derivative by each method (left), and the power of each state by period (right).{cut}"
     figure, panels = theme.grid("methods", caption, 2 * len(states), 2, 1.45)
     for state, left, right in zip(states, panels[::2], panels[1::2], strict=True):
-        comparison = survey.comparisons[state]
-        for method, found in comparison.results.items():
-            index, best = list(METHODS).index(method), method == comparison.recommended
-            style = {"color": COLOURS[index], "linestyle": theme.DASHES[index % 4], "zorder": 3 if best else 2}
-            theme.line(left, clock(names, found.times), found.derivative, 600, label=METHODS[method].short, **style)
-        theme.keep_in_view(left, comparison.results[comparison.recommended].derivative, reach=0.5)
+        _draw_methods(left, survey.comparisons[state], names)
         label(left, y=rate_name(names, state))
         theme.time_axis(left, names, named=state == states[-1])
         theme.line(right, *survey.sampling.spectra[state], color=INK)

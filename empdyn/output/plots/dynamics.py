@@ -33,8 +33,11 @@ def portrait(behaviour: "Behaviour", result: Result, names: Notation) -> Plot | 
     else:
         places, rates = field.grid[variables].to_numpy(), field.rates[variables].to_numpy()
         spans = np.ptp(places, axis=0)
+        # Every other line of the grid is enough to follow the flow.
+        sparse = np.all([np.unique(axis, return_inverse=True)[1] % 2 == 0 for axis in places.T], axis=0)
+        places, rates = places[sparse], rates[sparse]
         with np.errstate(all="ignore"):
-            arrows = rates / np.hypot(*(rates / spans).T)[:, None] / 24
+            arrows = rates / np.hypot(*(rates / spans).T)[:, None] / 18
         panel.quiver(*places.T, *arrows.T, angles="xy", scale_units="xy", scale=1, color=GREY, width=0.004, pivot="mid")
         if all(name in series.states for name in variables):
             theme.dots(panel, *(counted_values(result, name) for name in variables), 300, alpha=0.6)

@@ -32,9 +32,11 @@ def phase(exploration: "Exploration", names: Notation) -> Plot:
     for panel, ((across, x), (up, y)) in zip(panels, pairs, strict=True):
         for rows, _ in each_run(exploration.runs) if joined else ():
             panel.plot(x[rows], y[rows], color=GREY, linewidth=0.4, zorder=1)
-        marks = panel.scatter(x[kept], y[kept], c=times[kept], s=14 if len(x) < 80 else 5, linewidths=0)
+        marks = panel.scatter(
+            x[kept], y[kept], c=times[kept], cmap=theme.TIME_COLOURS, s=14 if len(x) < 80 else 5, linewidths=0
+        )
         label(panel, across, up)
-    theme.colour_bar(marks, panels, names, None)
+    theme.colour_bar(marks, panels[:3][-1], names, None)
     return figure
 
 
@@ -74,5 +76,5 @@ def surfaces(exploration: "Exploration", names: Notation) -> Plot | None:
         if np.nanmin(surface.z) < 0 < np.nanmax(surface.z):
             panel.contour(surface.x, surface.y, surface.z, [0], colors=theme.INK, linewidths=0.8)
         label(panel, axis_name(names, surface.first), axis_name(names, surface.second))
-        theme.colour_bar(filled, [panel], names, rate_name(names, surface.state, names.order))
+        theme.colour_bar(filled, panel, names, rate_name(names, surface.state, names.order))
     return figure

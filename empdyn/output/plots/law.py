@@ -35,9 +35,9 @@ def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) ->
             curve = _curve(times[rows], result.fitted[rows, index], model.kind == "ode")
             theme.line(panel, *curve, color=style.get("color", BLUE))
         theme.keep_in_view(panel, kept)
-        left_out = np.flatnonzero(np.isfinite(observed) & np.isnan(kept))[:300]
-        levels = np.clip(observed[left_out], *panel.get_ylim())
-        panel.plot(times[left_out], levels, "X", color=RED, markersize=5, clip_on=False, scaley=False, in_layout=False)
+        if (left_out := np.flatnonzero(np.isfinite(observed) & np.isnan(kept))[:300]).size:
+            levels = np.clip(observed[left_out], *panel.get_ylim())
+            panel.plot(times[left_out], levels, "X", color=RED, markersize=5, clip_on=False, scaley=False)
         label(panel, y=axis_name(names, state))
     theme.time_axes(panels, names)
     theme.legend(figure, panels)

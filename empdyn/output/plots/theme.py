@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import matplotlib
 import numpy as np
@@ -21,10 +21,13 @@ from numpy.typing import ArrayLike
 from empdyn.base.arrays import Floats
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import number_text
+from empdyn.output.plots.layout import arrange
 
 COLOURS = sns.color_palette("colorblind").as_hex()
 BLUE, ORANGE, GREEN, RED = COLOURS[:4]
 INK, GREY = "#262626", "#949494"
+TIME_COLOURS = matplotlib.colormaps["viridis"].resampled(32)
+"""With more steps, matplotlib would turn a colour bar into a picture."""
 DASHES = ["-", "--", ":", "-."]
 WIDTH = 6.4
 """The width of the page's text, in inches."""
@@ -43,14 +46,12 @@ def _settings() -> dict[Any, Any]:
         "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
         "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
         "axes.linewidth": 0.6,
-        "axes.titlelocation": "left",
         "axes.titley": 1.0,
         "axes.formatter.limits": (-3, 5),
         "axes.formatter.offset_threshold": 6,
         **{f"{axis}tick.major.{key}": size for axis in "xy" for key, size in (("size", 2.5), ("width", 0.6))},
         "lines.markeredgewidth": 0,
         "legend.frameon": False,
-        "image.cmap": "viridis",
         # A name with two dollar signs is not mathematics.
         "text.parse_math": False,
         "text.usetex": False,
@@ -68,22 +69,15 @@ def _theme() -> Iterator[None]:
         yield
 
 
-def themed(draw: Callable[_Arguments, _Drawn]) -> Callable[_Arguments, _Drawn]:
-    """Run a drawing function in the theme, and leave the user's own matplotlib settings alone."""
-
-    @wraps(draw)
-    def inside(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Drawn:
-        with _theme():
-            return draw(*args, **kwargs)
-
-    return inside
-
-
 class Plot(Figure):
     """A matplotlib figure with a name and a caption in Markdown. It shows itself in Jupyter, with no pyplot."""
 
-    name = "figure"
-    caption = ""
+    def __init__(self, name: str, caption: str, size: tuple[float, float], columns: int) -> None:
+        super().__init__(figsize=size, layout="none")
+        self.name, self.caption, self.columns = name, caption, columns
+        self.panels: list[Axes] = []
+        self.bars: dict[Axes, Axes] = {}
+        self.legend_lines = 0
 
     def savefig(self, *args: Any, **options: Any) -> None:
         with _theme():
@@ -95,20 +89,34 @@ class Plot(Figure):
         return text.getvalue()
 
 
+def themed(draw: Callable[_Arguments, _Drawn]) -> Callable[_Arguments, _Drawn]:
+    """Run a drawing function in the theme and lay out its figure. The user's own matplotlib settings are left alone."""
+
+    @wraps(draw)
+    def inside(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Drawn:
+        with _theme():
+            if isinstance(figure := draw(*args, **kwargs), Plot):
+                arrange(figure, figure.panels, figure.columns, figure.bars, figure.legend_lines)
+            return figure
+
+    return inside
+
+
 def grid(
     name: str, caption: str, count: int, columns: int = 1, height: float = 1.6, width: float = WIDTH
 ) -> tuple[Plot, list[Axes]]:
     """A figure of `count` panels, each `height` inches high unless the page is too short for that."""
     columns = min(columns, count)
-    rows = math.ceil(count / columns)
-    figure = Plot(figsize=(width, min(rows * height + 0.3, _TALLEST)), layout="constrained")
-    figure.name, figure.caption = name, caption
-    places = figure.add_gridspec(rows, columns)
-    panels = [figure.add_subplot(places[index]) for index in range(count)]
-    for panel in panels:
+    figure = Plot(name, caption, (width, min(math.ceil(count / columns) * height + 0.3, _TALLEST)), columns)
+    figure.panels = [figure.add_axes((0, 0, 1, 1)) for _ in range(count)]
+    for panel in figure.panels:
         panel.locator_params(axis="x", nbins=max(3, 8 // columns))
         panel.locator_params(axis="y", nbins=4)
-    return figure, panels
+    return figure, figure.panels
+
+
+def _plot_of(panel: Axes) -> Plot:
+    return cast(Plot, panel.figure)
 
 
 def columns_for(count: int) -> int:
@@ -128,18 +136,18 @@ def axis_name(names: Notation, column: str, unit: bool = True) -> str:
     return text if text.isascii() or _drawable(text) else names.symbol(column).text
 
 
-def label(panel: Axes, x: str | None = None, y: str | None = None, title: str | None = None) -> None:
+def label(panel: Axes, x: str | None = None, y: str | None = None) -> None:
     """Name the axes, in at most two lines that fit the panel."""
-    rows, columns = panel.get_gridspec().get_geometry()  # type: ignore[union-attr]
-    width, height = panel.figure.get_size_inches()  # type: ignore[union-attr]
-    across, up = 16 * (width / columns - 0.45), 16 * ((height - 0.3) / rows - 0.1)
-    for text, write, room in (
-        (x, panel.set_xlabel, across),
-        (y, panel.set_ylabel, up),
-        (title, panel.set_title, across),
-    ):
-        if text:
-            write(wrapped(text, int(room)))
+    figure = _plot_of(panel)
+    if x:
+        panel.set_xlabel(wrapped(x, int(15 * (figure.get_figwidth() / figure.columns - 0.6))))
+    if y:
+        panel.set_ylabel(_upright(y, figure))
+
+
+def _upright(text: str, figure: Plot) -> str:
+    rows = math.ceil(len(figure.panels) / figure.columns)
+    return wrapped(text, int(16 * ((figure.get_figheight() - 0.3) / rows - 0.15)))
 
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:
@@ -153,8 +161,11 @@ def legend(figure: Plot, panels: Sequence[Axes]) -> None:
     if len(found) > 1:
         fit = int(20 * figure.get_figwidth() / (max(map(len, found)) + 7))
         columns = max(1, min(len(found), fit))
-        figure.legend(found.values(), found.keys(), loc="outside upper center", ncols=columns, columnspacing=1.2)
-        figure.set_figheight(figure.get_figheight() + 0.18 * math.ceil(len(found) / columns))
+        figure.legend(
+            found.values(), found.keys(), loc="upper center", ncols=columns, columnspacing=1.2, borderaxespad=0
+        )
+        figure.legend_lines = math.ceil(len(found) / columns)
+        figure.set_figheight(figure.get_figheight() + 0.18 * figure.legend_lines)
 
 
 def entry(text: str) -> str:
@@ -196,7 +207,7 @@ def time_axis(panel: Axes, names: Notation, named: bool = True) -> None:
     """Finish an axis on which `clock` times were drawn."""
     dated = names.dated
     if dated:
-        columns = panel.get_gridspec().ncols  # type: ignore[union-attr]
+        columns = _plot_of(panel).columns
         _date_ticks(panel.xaxis, 2 if columns > 1 else 4, max(5, 10 // columns))
     elif names.series is not None and (names.series.times[:100] % 1 == 0).all():
         panel.xaxis.get_major_locator().set_params(integer=True, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
@@ -206,7 +217,7 @@ def time_axis(panel: Axes, names: Notation, named: bool = True) -> None:
 
 def time_axes(panels: Sequence[Axes], names: Notation) -> None:
     """Finish a grid of time series. Only the lowest panel of each column names the axis."""
-    columns = panels[0].get_gridspec().ncols  # type: ignore[union-attr]
+    columns = _plot_of(panels[0]).columns
     for index, panel in enumerate(panels):
         time_axis(panel, names, named=index >= len(panels) - columns)
 
@@ -262,12 +273,12 @@ def zero_line(panel: Axes, level: float = 0.0) -> None:
     panel.axhline(level, color=GREY, linewidth=0.6, zorder=1)
 
 
-def colour_bar(coloured: Any, panels: Sequence[Axes], names: Notation, title: str | None) -> None:
-    """The scale of a colour; with no title, of time."""
-    bar = panels[0].figure.colorbar(coloured, ax=panels, aspect=25, ticks=ticker.MaxNLocator(4))
-    bar.set_label(wrapped(title or axis_name(names, names.time, unit=not names.dated), 26))
-    bar.outline.set_visible(False)  # type: ignore[operator]
-    # Left as it is, matplotlib would turn the gradient into a picture.
-    bar.solids.set(rasterized=False, edgecolor="face", linewidth=0.3)  # type: ignore[union-attr]
+def colour_bar(coloured: Any, panel: Axes, names: Notation, title: str | None) -> None:
+    """The scale of a colour, beside a panel; with no title, of time."""
+    figure = _plot_of(panel)
+    figure.bars[panel] = figure.add_axes((0, 0, 1, 1))
+    bar = figure.colorbar(coloured, cax=figure.bars[panel], ticks=ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+    bar.set_label(_upright(title or axis_name(names, names.time, unit=not names.dated), figure))
+    bar.ax.spines["outline"].set_visible(False)
     if title is None and names.dated:
         _date_ticks(bar.ax.yaxis, 3, 6)
