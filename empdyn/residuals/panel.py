@@ -50,6 +50,7 @@ def panel(result: Result, state: str, settings: ResidualSettings | None = None) 
     residuals, fitted = column[rows], result.fitted[rows]
     predictors = np.column_stack([fitted[:, np.isfinite(fitted).all(axis=0)], series.input_values[rows]])
     level = settings.level / max(np.isfinite(result.residuals).any(axis=0).sum(), 1)
+    share = result.estimated / max(result.observations, 1)
     shown = _spread(len(rows), _MOST_POINTS)
     sequence = {
         "time": series.times[rows[shown]],
@@ -66,7 +67,7 @@ def panel(result: Result, state: str, settings: ResidualSettings | None = None) 
     heights = heights / max(len(rows), 1) / np.diff(edges)
     return Panel(
         state,
-        run_tests(residuals, predictors, kind=result.model.kind, lags=settings.lags, level=level),
+        run_tests(residuals, predictors, kind=result.model.kind, lags=settings.lags, level=level, fitted=share),
         pd.DataFrame(sequence),
         pd.DataFrame({"left": edges[:-1], "right": edges[1:], "density": heights}),
         pd.DataFrame({"residual": grid, "normal": stats.norm.pdf(grid), "best": curve.pdf(grid)}),

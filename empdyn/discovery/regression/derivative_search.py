@@ -12,7 +12,8 @@ from empdyn.base.series import Series
 from empdyn.base.workers import thread_map
 from empdyn.discovery.regression.direct import Regression, regress
 from empdyn.discovery.regression.extras import forcing_terms
-from empdyn.discovery.regression.pool import Law, Pool, demanded_leaves
+from empdyn.discovery.regression.law import Law
+from empdyn.discovery.regression.pool import Pool, demanded_leaves
 from empdyn.discovery.regression.rates import Rates, derivative_errors
 from empdyn.discovery.regression.structure import redundancy
 from empdyn.discovery.regression.table import Table, stretches
@@ -88,7 +89,7 @@ class DerivativeSearch:
             forced = time in table.leaves and "sin" in allowed_operators(self.analysis.search)
             return forcing_terms(table, time) if forced else []
 
-        pool = Pool(state, series.states, table, self.analysis, [Law(Equation())], series.runs, series.angles, extra)
+        pool = Pool(state, series, table, self.analysis, [Law(Equation())], extra)
         pool.resume(self.stop, "derivative", _ADDITIVE)
         pool.explore(table.leaves, _ADDITIVE)
         # A law that was fitted as if every row counted has absorbed some of the residuals' memory.

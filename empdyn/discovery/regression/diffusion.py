@@ -59,7 +59,7 @@ def increments(series: Series, state: str, leaves: Sequence[Node]) -> tuple[Tabl
     return table, steps[table.where]
 
 
-def shocks(table: Table, mean: Floats, steps: Floats | float = 1.0) -> Table:
+def shocks(table: Table, mean: Floats, steps: Floats) -> Table:
     """What a law leaves of a table of rates, scaled to one unit of time. A row where it is undefined is dropped."""
     left = replace(table, target=(table.target - mean) * np.sqrt(steps), weights=np.ones(len(table)))
     return left.take(np.isfinite(left.target))
@@ -128,11 +128,10 @@ def _symbolic(whole: Table, analysis: Analysis, angles: Sequence[str], extra: Se
     """The best of the proposers' laws for the size, and of the roots of their polynomials for its square."""
     table, given = whole.take(stretches(len(whole), _SEARCHED_ROWS)), analysis.search
     # The user's required terms, signs and the like are those of the drift.
-    search = SearchSettings(
-        operators=given.operators, custom_operators=given.custom_operators, degree=given.degree, max_terms=3
-    )
+    kept = given.model_dump(include={"operators", "custom_operators", "degree"})
+    search = SearchSettings.model_validate(kept | {"max_terms": 3})
     proposer, constant = Proposer([_NAME], table.leaves, table.rows, search, angles), _polynomial(table, 0)
-    judged = {None: (0.0, constant)}
+    judged: dict[object, tuple[float, Amplitude]] = {None: (0.0, constant)}
     # Shocks that a smoother has spread over several rows are fewer than they seem.
     count = len(table) / redundancy(table.target) ** 0.5
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from empdyn.base.arrays import Floats, floats
-from empdyn.base.expression import Node, names
+from empdyn.base.expression import Node, names, variable
 from empdyn.base.measurement import Measurement
 from empdyn.base.program import assemble
 from empdyn.discovery.regression.families import Assessment, assess
@@ -22,9 +22,9 @@ class Predictor:
 
     def __init__(self, law: Node, table: Table, constants: Constants) -> None:
         self.program, self.constants = assemble([law], names([law], "var"), constants.parameters), constants
-        place = {leaf.name or leaf: column for column, leaf in enumerate(table.leaves)}
+        place = {leaf: column for column, leaf in enumerate(table.leaves)}
         # A variable that is only ever lagged has a slot that nothing reads.
-        columns = [place.get(key, 0) for key in (*self.program.variables, *self.program.lags)]
+        columns = [place.get(key, 0) for key in (*map(variable, self.program.variables), *self.program.lags)]
         self.rows = floats(table.rows[:, columns])
         cuts = {*range(0, len(table), _BLOCK), len(table), *(table.edges if constants.by_run else ())}
         self.pieces = [

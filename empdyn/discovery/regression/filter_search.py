@@ -12,6 +12,7 @@ import numpy as np
 
 from empdyn.discovery.regression.filtering import MEASURED, Filter, Filtered, Noise
 from empdyn.discovery.regression.lattice import Lattice, depth_of, leaves_in
+from empdyn.discovery.regression.law import Law
 from empdyn.discovery.regression.noise import (
     correlation_of,
     full_noises,
@@ -20,7 +21,7 @@ from empdyn.discovery.regression.noise import (
     pair_count,
     simplest_noise,
 )
-from empdyn.discovery.regression.pool import Law, Pool
+from empdyn.discovery.regression.pool import Pool
 from empdyn.discovery.regression.verdict import Candidate, with_names
 from empdyn.discovery.terms import constants_of, named
 

@@ -157,7 +157,7 @@ def _text(fit: Regression) -> str:
 
 def _cross_validated(iterates: Sequence[Iterate], count: int) -> tuple[dict[int, float], dict[int, str]]:
     """Each iterate's form is refitted and scored with the last one's weights, so that the scores compare."""
-    common, scores, excluded = iterates[-1], {}, {}
+    common, scores, excluded = iterates[-1], dict[int, float](), dict[int, str]()
     count = min(count, *map(len, common.tables.values()))
     folds = {
         state: blocked(table.edges, count, min(int(table.redundancy) - 1, len(table) // (4 * count)))

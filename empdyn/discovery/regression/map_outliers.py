@@ -14,7 +14,7 @@ from empdyn.discovery.regression.map_fitting import Fit, predictions
 _Solved = TypeVar("_Solved")
 _FEWEST = 15
 _MOST_SHARE = 0.1
-_TURNS = 4
+_TURNS = 5
 _DOUBTFUL, _GROSS = 4.0, 6.0
 _MAD = 0.6745
 
@@ -56,7 +56,7 @@ def _gross(fit: Fit, lattice: Lattice, flagged: Bools, limit: float | None = Non
         large = _sizes(residuals) > limit
         # A cell that is predicted from a wrong one is missed through no fault of its own.
         fresh = (large & ~flagged).any(axis=1)
-        spoilt = np.convolve(fresh, np.append(0, np.ones(reach)))[: len(fresh)] > 0
+        spoilt = np.convolve(fresh, np.append(0, np.ones(reach)))[: len(lattice)] > 0
         found = (large & ~spoilt[:, None]) | (unseen & np.isnan(residuals))
         if (found == flagged).all():
             break
@@ -92,6 +92,9 @@ def without_outliers(
             # Errors within the column's range widen the first fit's spread, so it gets a lower bar, for one turn.
             doubtful = _gross(fit, lattice, used, _DOUBTFUL)
             flagged = doubtful if max(2, most / 10) <= (doubtful & ~used).sum() <= most else flagged
+        # While gross errors are still turning up, the fit is too poor to clear any cell.
+        if (flagged & ~used & np.isfinite(predictions(fit, lattice.without(used), lattice.values)[1])).any():
+            flagged = flagged | used
         flagged = flagged if flagged.sum() <= most else none
         if (flagged == used).all():
             break

@@ -1,6 +1,5 @@
 """A fitted map as a result."""
 
-
 import numpy as np
 import pandas as pd
 

@@ -15,9 +15,10 @@ from empdyn.discovery.regression.families import families_for
 from empdyn.discovery.regression.filter_search import FilterSearch
 from empdyn.discovery.regression.filtering import Filtered
 from empdyn.discovery.regression.lattice import Lattice, checked_lags, depth_of, leaves_in
+from empdyn.discovery.regression.law import Law
 from empdyn.discovery.regression.map_fitting import Fit, finished, require_steps
 from empdyn.discovery.regression.noise import may_be_measured
-from empdyn.discovery.regression.pool import Law, Pool, demanded_leaves
+from empdyn.discovery.regression.pool import Pool, demanded_leaves
 from empdyn.discovery.regression.screen import likely_lags, most_lag
 from empdyn.discovery.regression.structure import bends, is_rounding, remembers
 from empdyn.discovery.regression.table import Table, stretches
@@ -74,12 +75,10 @@ def _explored(
 
     pool = Pool(
         state,
-        series.states,
+        series,
         table,
         analysis,
         _nulls(state, table),
-        series.runs,
-        series.angles,
         extra,
         partial(as_growth, state=state),
     )

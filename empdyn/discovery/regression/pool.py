@@ -1,7 +1,7 @@
 """The candidates for one state's equation, each judged by the likelihood of a table."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,19 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import Node, names, variable
+from empdyn.base.expression import Node, names
 from empdyn.base.measurement import Measurement
-from empdyn.base.model import run_constant
-from empdyn.discovery.description import law_length
+from empdyn.base.series import Series
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.problem import Problem, weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.regression.direct import regress
 from empdyn.discovery.regression.families import NOISE_CONSTANTS, family_price, standardized
-from empdyn.discovery.regression.lattice import depth_of, leaves_in, source_of
+from empdyn.discovery.regression.lattice import depth_of, leaves_in
+from empdyn.discovery.regression.law import Law, Prices
 from empdyn.discovery.regression.structure import bends
 from empdyn.discovery.regression.table import Table, constants_of
-from empdyn.discovery.rewrites import rewritten
 from empdyn.discovery.rules import rules_for
 from empdyn.discovery.session import Session
 from empdyn.discovery.terms import Equation, Term, named
@@ -30,45 +29,8 @@ from empdyn.errors import FitError
 from empdyn.spec.analysis import Analysis
 from empdyn.spec.law import SearchSettings
 
-# A law must beat "nothing" by this much more than its length, since a random walk's statistics are not chi-squared.
-_NULL_MARGIN = 4.0
-# The library holds many more functions than monomials, and one of them fits noise better by chance.
-_FUNCTION_PRICE = 2.0
-_NARROW = 0.25
-_LAG_PRICE = 2.0
-_VARYING_PRICE = 2.0
 _MOST_VARYING_TERMS = 5
 _TOLERANCE = 1e-2
-
-
-class Law(NamedTuple):
-    """One state's equation, with the way in which its constants are fitted."""
-
-    equation: Equation
-    known: frozenset[Term] = frozenset()
-    """The terms whose coefficients are not fitted."""
-    varying: tuple[int, ...] = ()
-    """The constants that vary by run, by their order of appearance."""
-    by_run: Floats | None = None
-    """[run, constant]: their last values, where some vary. The equation holds the medians."""
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.equation.shape, self.known, self.varying
-
-    def run_values(self, parameters: Sequence[str], runs: Sequence[str]) -> dict[str, float]:
-        """The last value in each run of the constants that vary, given the names of all in order of appearance."""
-        if self.by_run is None:
-            return {}
-        return {
-            run_constant(parameters[i], run): self.by_run[row, i] for i in self.varying for row, run in enumerate(runs)
-        }
-
-    def without(self, index: int) -> "Law":
-        return Law(self.equation.without(index), self.known - {self.equation.terms[index]})
-
-    def simpler(self) -> list["Law"]:
-        return [Law(equation, self.known & set(equation.terms)) for (equation,) in rewritten([self.equation])]
 
 
 class Scored(NamedTuple):
@@ -97,22 +59,19 @@ class Pool:
     def __init__(
         self,
         state: str,
-        states: Sequence[str],
+        series: Series,
         table: Table,
         analysis: Analysis,
         nulls: Sequence[Law],
-        runs: tuple[str, ...],
-        angles: Collection[str] = (),
         extra: Callable[[Table], list[Term]] = lambda table: [],
         plainer: Callable[[Equation], Equation] = lambda equation: equation,
     ) -> None:
-        self.state, self.states, self.table, self.analysis = state, states, table, analysis
-        self.runs, self.angles, self.extra, self.plainer = runs, angles, extra, plainer
+        self.state, self.states, self.table, self.analysis = state, series.states, table, analysis
+        self.runs, self.angles, self.extra = series.runs, series.angles, extra
         self._proposers: dict[tuple[Node, ...], Proposer] = {}
         self.rules = self.proposer(table.leaves).rules[state]
         self.nulls = [law for law in nulls if self.rules.admits(law.equation) and not self.rules.known]
-        narrow = table.rows.std(axis=0) < _NARROW * np.abs(table.rows.mean(axis=0))
-        self._narrow = {leaf for leaf, holds in zip(table.leaves, narrow, strict=True) if holds}
+        self._prices = Prices(state, series, table, analysis.search.parsimony, plainer)
         self.judged: dict[tuple[object, ...], Scored] = {}
 
     def proposer(self, leaves: Sequence[Node]) -> Proposer:
@@ -124,7 +83,7 @@ class Pool:
     def moved(self, table: Table) -> "Pool":
         """A pool for the same rows with other weights, which starts from this one's leading laws."""
         pool, best = copy(self), self.best()
-        pool.table, pool.judged = table, {}
+        pool.table, pool.judged, pool._prices = table, {}, replace(self._prices, table=table)
         pool.judge_all((each.law for each in (*self.ranked()[:8], *self.leaders())), best.errors)
         pool.explore(table.leaves, best.errors)
         return pool
@@ -141,23 +100,7 @@ class Pool:
 
     def price(self, law: Law, constants: int) -> float:
         """What a law with this many fitted constants adds to its deviance."""
-        count, parsimony = self.table.observations, self.analysis.search.parsimony
-        length = law_length(
-            [plain := self.plainer(law.equation)],
-            [variable(self.state)],
-            sum(leaf.op == "var" for leaf in self.table.leaves),
-        )
-        length += _FUNCTION_PRICE * sum(bool(term.atoms) for term in plain.terms)
-        # Over a narrow range every function is nearly straight, and its choice does the work of a constant.
-        curved = [term for term in plain.terms if term.atoms or sum(n for _, n in term.powers) > 1]
-        length += math.log(count) * any(set(leaves_in([term.node])) <= self._narrow for term in curved)
-        lags = [source_of(leaf)[1] for leaf in leaves_in([law.equation.node]) if leaf.op == "lag"]
-        length += sum(_LAG_PRICE + 2 * math.log(lag) for lag in lags) + _VARYING_PRICE * len(law.varying)
-        if self.is_null(law):
-            length = -_NULL_MARGIN - 2 * math.log(len(self.states))
-        # With few rows a constant buys more fit by chance than the asymptotic price allows for.
-        crowding = 2 * constants * (constants + 1) / max(count - constants - 1, 0.1)
-        return parsimony * length + constants * math.log(count) + crowding
+        return self._prices.of(law, constants, self.is_null(law))
 
     def judge(self, law: Law, errors: Measurement) -> Scored:
         """Fit and keep a law. One that is impossible, or breaks a rule, scores infinity."""

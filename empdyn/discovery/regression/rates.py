@@ -93,12 +93,10 @@ class NoiseEstimator:
 
     def shocks(self, state: str, law: Node, constants: Constants) -> Table:
         """The shocks about one state's law, on every leaf of its table."""
-        table, steps = self.tables[state], 1.0
+        table = self.tables[state]
+        weights = np.full(len(table), self.series.typical_step) if self.stochastic else table.weights
         if self.stochastic and self.analysis.noise.method == "quadratic_variation":
-            table, steps = increments(self.series, state, table.leaves)
-        elif self.stochastic:
-            steps = self.series.typical_step
-        weights = steps if self.stochastic else table.weights
+            table, weights = increments(self.series, state, table.leaves)
         left = shocks(table, Predictor(law, table, constants)(constants.values), weights)
         if len(left) < 3:
             raise DataError(f'"{state}" has {len(left)} increments between complete rows, too few for its diffusion.')

@@ -106,7 +106,7 @@ def _sketches(table: Table, state: str) -> Iterator[_Sketch]:
 
 def _forward(gram: Floats, prices: Floats, count: int, floor: float) -> tuple[list[int], float]:
     """Add columns while they pay their price, looking one past a column that does not. The target is the last."""
-    left, chosen, spent = gram.copy(), [], 0.0
+    left, chosen, spent = gram.copy(), list[int](), 0.0
     best = count * math.log(left[-1, -1] + floor), 0, left[-1, -1] + floor
     while len(chosen) < min(_MOST_TERMS, count // 4, best[1] + 2):
         sizes = np.diag(left)[:-1]
@@ -170,7 +170,7 @@ def screen(series: Series, analysis: Analysis) -> Screen | None:
 
 def _reverses(lattice: Lattice) -> bool:
     """Whether the Jacobian of a polynomial in the current row has a negative determinant on a tenth of the rows."""
-    complete = lattice.without(np.isnan(lattice.values).any(axis=1, keepdims=True))
+    complete = lattice.without(np.isnan(lattice.values.sum(axis=1, keepdims=True)))
     tables = [complete.table(state, _leaves(lattice, 0)) for state in lattice.states]
     if len(tables[0]) < FEWEST_STEPS:
         return False

@@ -14,7 +14,8 @@ from empdyn.base.model import Model
 from empdyn.base.result import Result, Rival
 from empdyn.base.series import Series
 from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
-from empdyn.discovery.regression.pool import Law, Pool, Scored
+from empdyn.discovery.regression.law import Law
+from empdyn.discovery.regression.pool import Pool, Scored
 from empdyn.discovery.regression.table import Constants, constants_of
 from empdyn.discovery.terms import named
 from empdyn.errors import SettingError, suggest
