@@ -154,7 +154,9 @@ class Notation:
     def duration(self, length: float, written: str | None = None) -> str:
         """A length of time with its unit, as Markdown."""
         unit = self.unit(self.time) or ""
-        return f"{written or number_text(length, 4)} {escape(unit)}{'s' * bool(unit in SECONDS and length != 1)}".strip()
+        return (
+            f"{written or number_text(length, 4)} {escape(unit)}{'s' * bool(unit in SECONDS and length != 1)}".strip()
+        )
 
     def constant(self, name: str) -> Cell:
         """A row of a result's parameters: a constant, its value in one run, or an estimate such as `noise[x]`."""

@@ -44,7 +44,7 @@ def number_text(value: float, digits: int = 3, trim: bool = True) -> str:
 def number_latex(value: float, digits: int = 3, trim: bool = True) -> str:
     """As `number_text`, for use inside mathematics."""
     if not math.isfinite(value) or not value:
-        return "0" if not value else r"\mathrm{NaN}" if math.isnan(value) else "-" * (value < 0) + r"\infty"
+        return "0" if not value else r"\mathrm{NaN}" if math.isnan(value) else r"\infty" if value > 0 else r"-\infty"
     text, power = _parts(value, digits, trim)
     return text if power is None else rf"{text}{{\times}}10^{{{power}}}"
 

@@ -120,7 +120,7 @@ def test_exported_forms_reproduce_a_tiny_rate():
 
 def test_python_source_holds_any_name_and_every_function():
     laws = {
-        "lambda": "min(lambda, `a\"\"\"b`) + step(u)*atan(exp) - lag(lambda, 2)",
+        "lambda": 'min(lambda, `a"""b`) + step(u)*atan(exp) - lag(lambda, 2)',
         'a"""b': "abs(lambda)^1.5 + sign(u)*t",
         "import os\nos": "max(exp, 1)",
     }
@@ -176,6 +176,12 @@ def test_units_of_constants_follow_from_the_law():
     model = model_of(laws, dict.fromkeys("rKahbwcns", 1.0), kind="sde", noise={"N": "s*N"})
     names = Notation(model.states, analysis=analysis_from({"units": {"N": "kg", "t": "day"}}))
     assert constant_units(model, names) == {
-        **{"r": "day⁻¹", "K": "kg", "a": "kg [P]⁻¹ day⁻¹", "h": "kg", "b": "kg day⁻¹", "w": "day⁻¹"},
-        **{"n": "none", "s": "√day⁻¹"},
+        "r": "day⁻¹",
+        "K": "kg",
+        "a": "kg [P]⁻¹ day⁻¹",
+        "h": "kg",
+        "b": "kg day⁻¹",
+        "w": "day⁻¹",
+        "n": "none",
+        "s": "√day⁻¹",
     }

@@ -20,7 +20,7 @@ from empdyn.spec.analysis import analysis_from
 SECRET = "not-for-the-report"
 AWKWARD = [
     *("a|b", "<b>x</b>", "*a* _b_", "@foo", "[a](b)", "$a$ b$", "`a`", "a\\b", "&amp;", "x^2^ ~y~", "a--b...", "#a"),
-    *("{{< env EMPDYN_SECRET >}}", "{{{< env EMPDYN_SECRET >}}}", "<script>x</script>", "{#tbl-x}", "x' \"y\""),
+    *("{{< env EMPDYN_SECRET >}}", "{{{< env EMPDYN_SECRET >}}}", "<script>x</script>", "{#tbl-x}", 'x\' "y"'),
     *("1. one", "- two", "::: three", "(a) four", "A) five", "% six", "// seven", "= eight", "año", "![a](b)"),
 ]
 
@@ -77,6 +77,4 @@ def test_exported_tables_hold_no_formula_or_markup():
 
 
 def test_latex_text_runs_no_command():
-    assert latex_text("\\input{a}^^5c\n%") == (
-        r"\textbackslash{}input\{a\}\textasciicircum{}\textasciicircum{}5c \%"
-    )
+    assert latex_text("\\input{a}^^5c\n%") == (r"\textbackslash{}input\{a\}\textasciicircum{}\textasciicircum{}5c \%")

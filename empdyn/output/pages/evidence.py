@@ -46,7 +46,7 @@ def front(result: Result, names: Notation) -> Passage:
         return names.formula(text, "the selected law" if selected else "; ".join(own) or text)
 
     columns = {
-        "Row": [Cell(row, f"{'✓' * selected}{row}") for row, selected in enumerate(table.selected)],
+        "Row": [Cell(row, f"{'✓' * bool(selected)}{row}") for row, selected in enumerate(table.selected)],
         "Equations": list(map(differences, table.equations, table.selected)),
         "Size": table.complexity,
         **{heading(key): cells(table[key] - table[key].min(), fixed) for key in ("deviance", "mdl", "aic", "bic")},

@@ -11,6 +11,7 @@ from empdyn.output.plots import theme
 from empdyn.output.plots.law import counted_values
 from empdyn.output.plots.runs import first
 from empdyn.output.plots.theme import BLUE, COLOURS, GREY, INK, ORANGE, RED, Plot, axis_name, label, themed
+from empdyn.output.text import counted
 
 if TYPE_CHECKING:
     from empdyn.validate.behaviour import Behaviour
@@ -107,7 +108,7 @@ def uncertain_sweep(swept: "DrawSweep", names: Notation, name: str = "draws") ->
         label(panel, _swept(names, swept.name), axis_name(names, state))
     chances = swept.counts.pivot_table("probability", "value", "roots", fill_value=0)
     for index, roots in enumerate(chances):
-        entry = f"{roots} fixed point{'s' * (roots != 1)}"
+        entry = counted(int(roots), "fixed point")
         panels[-1].plot(chances.index, chances[roots], color=COLOURS[(index + 2) % len(COLOURS)], label=entry)
     panels[-1].plot(swept.stability.value, swept.stability.probability, ":", color=INK, label="One is stable")
     panels[-1].set_ylim(-0.04, 1.04)

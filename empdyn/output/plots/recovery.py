@@ -25,7 +25,7 @@ def estimates(recovery: "Recovery", names: Notation) -> Plot | None:
     for row, name in enumerate(constants):
         errors = 100 * (recovery.estimates[name].dropna().to_numpy()[:200] - truth[name]) / abs(truth[name])
         panel.plot(errors, np.full(len(errors), row), "o", color=BLUE, alpha=0.55, markersize=4.5)
-    panel.set_yticks(range(len(constants)), [theme.wrapped(str(names.constant(name)), 24, 1) for name in constants])
+    panel.set_yticks(range(len(constants)), [theme.entry(str(names.constant(name))) for name in constants])
     panel.set_ylim(len(constants) - 0.5, -0.5)
     label(panel, "Error, per cent of the constant")
     return figure

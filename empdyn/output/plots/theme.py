@@ -2,7 +2,6 @@
 
 import io
 import math
-import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from numpy.typing import ArrayLike
 from empdyn.base.arrays import Floats
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import number_text
-from empdyn.output.plots.layout import arrange
+from empdyn.output.plots.layout import LABEL_POINTS, TICK_POINTS, arrange, inches, wrapped
 
 COLOURS = sns.color_palette("colorblind").as_hex()
 BLUE, ORANGE, GREEN, RED = COLOURS[:4]
@@ -42,7 +41,9 @@ def _settings() -> dict[Any, Any]:
     installed = set(font_manager.get_font_names())
     return {
         **sns.axes_style("ticks", {"axes.spines.top": False, "axes.spines.right": False}),
-        **sns.plotting_context("paper", font_scale=0.8),
+        **sns.plotting_context("paper"),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], TICK_POINTS),
+        **dict.fromkeys(["font.size", "axes.labelsize"], LABEL_POINTS),
         "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
         "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
         "axes.linewidth": 0.6,
@@ -125,7 +126,9 @@ def columns_for(count: int) -> int:
 
 
 def _drawable(text: str) -> bool:
-    paths = (font_manager.findfont(font_manager.FontProperties([family])) for family in _settings()["font.family"])
+    paths = (
+        font_manager.findfont(font_manager.FontProperties(family=[family])) for family in _settings()["font.family"]
+    )
     fonts = [font_manager.get_font(path) for path in paths]
     return all(any(font.get_char_index(ord(mark)) for font in fonts) for mark in text)
 
@@ -137,29 +140,18 @@ def axis_name(names: Notation, column: str, unit: bool = True) -> str:
 
 
 def label(panel: Axes, x: str | None = None, y: str | None = None) -> None:
-    """Name the axes, in at most two lines that fit the panel."""
-    figure = _plot_of(panel)
+    """Name the axes. A long name is wrapped when the figure is laid out."""
     if x:
-        panel.set_xlabel(wrapped(x, int(15 * (figure.get_figwidth() / figure.columns - 0.6))))
+        panel.set_xlabel(x)
     if y:
-        panel.set_ylabel(_upright(y, figure))
-
-
-def _upright(text: str, figure: Plot) -> str:
-    rows = math.ceil(len(figure.panels) / figure.columns)
-    return wrapped(text, int(16 * ((figure.get_figheight() - 0.3) / rows - 0.15)))
-
-
-def wrapped(text: str, width: int, lines: int = 2) -> str:
-    parts = textwrap.wrap(text, max(width, 8))
-    return "\n".join(parts[:lines]) + "…" * (len(parts) > lines)
+        panel.set_ylabel(y)
 
 
 def legend(figure: Plot, panels: Sequence[Axes]) -> None:
     """One legend above all panels, for what they have labelled with `entry`."""
     found = {text: mark for panel in panels for mark, text in zip(*panel.get_legend_handles_labels(), strict=True)}
     if len(found) > 1:
-        fit = int(20 * figure.get_figwidth() / (max(map(len, found)) + 7))
+        fit = int(figure.get_figwidth() / (max(inches(text, TICK_POINTS) for text in found) + 0.42))
         columns = max(1, min(len(found), fit))
         figure.legend(
             found.values(), found.keys(), loc="upper center", ncols=columns, columnspacing=1.2, borderaxespad=0
@@ -170,7 +162,7 @@ def legend(figure: Plot, panels: Sequence[Axes]) -> None:
 
 def entry(text: str) -> str:
     """A user's text as a legend's entry. Matplotlib would hide one that starts with an underscore."""
-    return "\u200b" * text.startswith("_") + wrapped(text, 36, 1)
+    return "\u200b" * text.startswith("_") + wrapped(text, 1.8, 1, TICK_POINTS)
 
 
 def logarithmic(panel: Axes, which: str) -> None:
@@ -278,7 +270,7 @@ def colour_bar(coloured: Any, panel: Axes, names: Notation, title: str | None) -
     figure = _plot_of(panel)
     figure.bars[panel] = figure.add_axes((0, 0, 1, 1))
     bar = figure.colorbar(coloured, cax=figure.bars[panel], ticks=ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
-    bar.set_label(_upright(title or axis_name(names, names.time, unit=not names.dated), figure))
+    bar.set_label(title or axis_name(names, names.time, unit=not names.dated))
     bar.ax.spines["outline"].set_visible(False)
     if title is None and names.dated:
         _date_ticks(bar.ax.yaxis, 3, 6)
