@@ -81,10 +81,13 @@ OPERATIONS: dict[str, Callable[[_Inputs], tuple[Any, ...]]] = {
     "differentiate": lambda i: (empdyn.differentiate, i.frame["x"], i.frame["t"]),
     "differentiate by TVR": lambda i: (empdyn.differentiate, i.frame["x"], i.frame["t"], "tvr"),
     "compare_derivatives": lambda i: (empdyn.compare_derivatives, i.frame["x"], i.frame["t"]),
+    "diagnose_sampling": lambda i: (empdyn.diagnose_sampling, i.frame),
+    "explore_rates": lambda i: (empdyn.explore_rates, i.frame),
     "discover": lambda i: (empdyn.discover, i.frame),
     "fit": lambda i: (_fresh_fit, i.kind, len(i.frame)),
     "simulate": lambda i: (i.result.model.simulate, i.frame.iloc[0].drop("t").to_dict(), i.frame["t"]),
     "save": lambda i: (empdyn.save, i.result, i.folder / "results.json"),
+    "plot": lambda i: (lambda result: empdyn.plot(result).savefig(i.folder / "fit.svg"), i.result),
     "load": lambda i: (empdyn.load, i.saved),
     **{
         name: lambda i, name=name: (getattr(empdyn, name), i.result)
