@@ -15,7 +15,7 @@ from empdyn.output.numbers import number_text
 from empdyn.output.table import Cell
 from empdyn.output.text import GREEK, SUBSCRIPTS, escape, one_line
 from empdyn.preprocess.clock import SECONDS, dates_of
-from empdyn.spec.analysis import Analysis
+from empdyn.spec.analysis import Analysis, analysis_from
 
 _LETTERS = {name: letter for letter, name in GREEK.items()}
 _LATIN = "A-Za-zÀ-ÖØ-öø-ž"
@@ -65,7 +65,7 @@ class Notation:
         analysis: Analysis | None = None,
         series: Series | None = None,
     ) -> None:
-        settings = analysis or Analysis()
+        settings = analysis or analysis_from({})
         self.states, self.inputs, self.time, self.series = tuple(states), tuple(inputs), time, series
         self.order = settings.order
         self._labels, self._wished, self._units = settings.labels, dict(settings.symbols), dict(settings.units)

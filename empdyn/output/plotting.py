@@ -52,6 +52,7 @@ def plot(outcome: Any, result: Result | None = None) -> Plot:
         Notation(()) if result is None else Notation.of(result.series, result.analysis),
         type(outcome).__name__,
     )
+    figure: Plot | None
     if kind == "Comparison" and hasattr(outcome, "recommended"):
         figure = data.methods(outcome, names)
     elif kind in _ALONE:

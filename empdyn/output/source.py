@@ -56,7 +56,8 @@ def python_source(model: Model) -> str:
         arguments = ", ".join(["t", "state", *(python[each] for each in (*model.inputs, *own_lags, *model.by_run))])
         unpacked = ", ".join(python[each] for each in model.variables)
         rows = "".join(f"        {to_text(renamed(each))},\n" for each in expressions)
-        return f'def {name}({arguments}):\n    """{meaning}."""\n    [{unpacked}] = state\n    return array([\n{rows}    ])'
+        body = f"    [{unpacked}] = state\n    return array([\n{rows}    ])"
+        return f'def {name}({arguments}):\n    """{meaning}."""\n{body}'
 
     used = {node.op for each in nodes for node in walk(each)} & {*UNARY, "min", "max"}
     head = [f"from numpy import {', '.join(sorted(['array', *(_IMPORTS.get(op, op) for op in used)]))}", ""]

@@ -74,7 +74,7 @@ class Table:
     """What the CSV form holds, where that is not the cells' values."""
 
     @classmethod
-    def of(cls, name: str, caption: str, columns: Mapping[Any, Iterable[Any] | None], **options: Any) -> "Table":
+    def of(cls, name: str, caption: str, columns: Mapping[Any, Any], **options: Any) -> "Table":
         """A table from its columns, without those that are None."""
         kept = {head: pd.Series(list(column), dtype=object) for head, column in columns.items() if column is not None}
         return cls(pd.DataFrame(kept), name, caption, **options)

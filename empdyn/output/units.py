@@ -96,7 +96,7 @@ def _raised(word: str, power: Fraction) -> str:
 
 
 def constant_units(model: Model, notation: Notation) -> dict[str, str]:
-    """The unit of each constant whose unit follows from the law. `[x]` stands for the unit of x, where none is given."""
+    """Each constant's unit, where it follows from the law. `[x]` stands for the unit of x, where none is given."""
     balance = _Balance(model)
     order = 0 if model.kind == "map" else model.order
     noise_order = order - Fraction(1, 2) if model.kind == "sde" else 0

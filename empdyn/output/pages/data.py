@@ -10,7 +10,7 @@ from empdyn.output.formulas import printed
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, number_text, percent
 from empdyn.output.page import Passage
-from empdyn.output.pages.remarks import message, remarks
+from empdyn.output.pages.remarks import cited, message, remarks
 from empdyn.output.plots import data as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.output.text import counted, escape, listed
@@ -114,7 +114,7 @@ def derivatives(series: Series, analysis: Analysis, survey: Survey, names: Notat
     figure = plots.methods_and_spectra(survey, names)
     if reasons:
         advice = " ".join(f"For {listed(states)}: {message(reason)}" for reason, states in list(reasons.items())[:3])
-        yield f"@tbl-derivatives{' and @fig-methods compare' if figure else ' compares'} the methods. {advice}"
+        yield f"{cited('derivatives', figure, 'compare')} the methods. {advice}"
         yield _methods(survey, names)
     yield remarks(survey.findings, told=[*series.findings, *survey.sampling.findings])
     yield figure
@@ -150,5 +150,5 @@ def _methods(survey: Survey, names: Notation) -> Table:
         "Roughness": cells((row.roughness for *_, row in rows), number_text),
         "Note": notes,
     }
-    caption = "Methods of differentiation. The error is that of predicting points which the method did not see."
+    caption = "Methods of differentiation. The error at a held-out row is estimated by generalized cross-validation."
     return Table.of("derivatives", caption, columns, most_rows=20)

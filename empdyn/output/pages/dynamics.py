@@ -52,7 +52,8 @@ def sweeps(validation: Validation, names: Notation) -> Passage:
         name, values, changes = f"sweep-{index}", swept.values, swept.bifurcations
         figure, failed = plots.sweep(swept, names, name), int((values.status != "ok").sum())
         yield (
-            f"{names.mention(swept.name)} was swept from {number_text(values.value.min())} to {number_text(values.value.max())}"
+            f"{names.mention(swept.name)} was swept from {number_text(values.value.min())} to "
+            f"{number_text(values.value.max())}"
             f"{f' (@fig-{name})' * bool(figure)}. "
             + (
                 f"@tbl-{name} lists {counted(len(changes), 'bifurcation')}, "
@@ -70,7 +71,7 @@ def sweeps(validation: Validation, names: Notation) -> Passage:
         yield from _files(name, values=values, branches=swept.branches)
     for index, drawn in enumerate(validation.draw_sweeps, 1):
         name = f"draws-{index}"
-        yield f"@fig-{name} repeats the sweep of {names.mention(drawn.name)} with the uncertainty of the other constants."
+        yield f"@fig-{name} repeats the sweep of {names.mention(drawn.name)} over draws of the other constants."
         yield plots.uncertain_sweep(drawn, names, name)
         yield from _files(name, branches=drawn.branches, counts=drawn.counts, stability=drawn.stability)
 
@@ -83,5 +84,6 @@ def expectations(validation: Validation, names: Notation) -> Passage:
     """The behaviour that the user expected, against what the law does."""
     if len(checks := validation.checks):
         yield "## Expected behaviour"
-        yield f"The law meets {checks.passed.eq(True).sum()} of {counted(len(checks), 'expectation')} (@tbl-expectations)."
+        met = checks.passed.eq(True).sum()
+        yield f"The law meets {met} of {counted(len(checks), 'expectation')} (@tbl-expectations)."
         yield plain_table("expectations", "Checks of expected behaviour.", checks, names)

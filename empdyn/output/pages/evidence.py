@@ -10,7 +10,7 @@ from empdyn.output.formulas import equations_in, form_of
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import fixed, number_text
 from empdyn.output.page import Passage
-from empdyn.output.pages.remarks import coded, plain_table, remarks
+from empdyn.output.pages.remarks import cited, coded, plain_table, remarks
 from empdyn.output.plots import law as plots
 from empdyn.output.table import Cell, Table, cells, heading
 from empdyn.output.text import capital, listed, spelled
@@ -31,8 +31,8 @@ def front(result: Result, names: Notation) -> Passage:
     rule = f"is row {select}, as the analysis file asks" if isinstance(select, int) else CRITERIA[select]
     yield "## The search"
     yield (
-        f"A longer law nearly always fits better, so fit alone cannot choose. @tbl-front{' and @fig-front' * bool(figure)} "
-        f"show{'s' * (not figure)} the best candidate of each complexity; the one selected {rule}. To take another, set "
+        f"A longer law nearly always fits better, so fit alone cannot choose. {cited('front', figure, 'show')} "
+        f"the best candidate of each complexity; the one selected {rule}. To take another, set "
         "`search.select` to its row."
     )
     yield figure
@@ -121,7 +121,8 @@ def _hypotheses(table: pd.DataFrame, names: Notation) -> Table:
         "Weight": cells(table.weight, lambda weight: fixed(weight, 2)),
         "Status": table.status,
     }
-    caption = "The laws compared, best first. “Fitted” counts the numbers that were estimated. The weights come from BIC and sum to one."
+    caption = "The laws compared, best first. “Fitted” counts the numbers that were estimated. "
+    caption += "The weights come from BIC and sum to one."
     return Table.of("hypotheses", caption, columns, data=table)
 
 

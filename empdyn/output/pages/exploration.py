@@ -1,6 +1,7 @@
 """The passages of the exploration."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -25,8 +26,8 @@ def phase(exploration: Exploration, names: Notation) -> Passage:
     """The trajectory in the space of the states."""
     if len(exploration.points):
         yield (
-            "@fig-phase shows the path that the system takes. A closed loop suggests a cycle, and a spiral a damped one. "
-            "A path that crosses itself needs noise, an input or a further state to explain it."
+            "@fig-phase shows the path that the system takes. A closed loop suggests a cycle, and a spiral a damped "
+            "one. A path that crosses itself needs noise, an input or a further state to explain it."
         )
         yield plots.phase(exploration, names)
 
@@ -64,7 +65,7 @@ def relations(exploration: Exploration, names: Notation) -> Passage:
     yield File("tables/relation-scores.csv", Table(scores.set_index(["state", "predictor"]).reset_index()).csv())
 
 
-def _numbers(values: tuple[float, ...]) -> str:
+def _numbers(values: Iterable[float]) -> str:
     return ", ".join(map(number_text, values))
 
 
@@ -78,9 +79,10 @@ def interactions(exploration: Exploration, names: Notation) -> Passage:
             for row in tests[tests.significant].itertuples()
         ]
         outcome = f"{spelled(len(clear), 'interaction')} {'is' if len(clear) < 2 else 'are'} significant"
+        outcome = outcome.replace("no interactions", "none") + f": {listed(clear)}" * (0 < len(clear) < 4)
         yield (
-            "@tbl-interactions tests whether the effect of one predictor depends on another. Once the number of tests is "
-            f"allowed for, {outcome.replace('no interactions', 'none')}{': ' + listed(clear) if 0 < len(clear) < 4 else ''}."
+            "@tbl-interactions tests whether the effect of one predictor depends on another. Once the number of tests "
+            f"is allowed for, {outcome}."
         )
         columns = {
             "Rate of": map(names.column, tests.state),

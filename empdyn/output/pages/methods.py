@@ -10,14 +10,14 @@ from empdyn.validate.validation import Validation
 
 _ESTIMATORS = {
     "trajectory": (
-        "The constants and the initial states were fitted by maximum likelihood: the equations were integrated and compared "
-        "with the observations, with no use of estimated derivatives. The fit used the Levenberg–Marquardt method "
-        "[@marquardt1963] with multiple shooting [@bock1984]."
+        "The constants and the initial states were fitted by maximum likelihood: the equations were integrated and "
+        "compared with the observations, with no use of estimated derivatives. The fit used the Levenberg–Marquardt "
+        "method [@marquardt1963] with multiple shooting [@bock1984]."
     ),
     "transition": (
-        "Drift and diffusion were fitted together by maximum likelihood on the raw increments. A continuous–discrete Kalman "
-        "filter [@jazwinski1970] allowed for the time between rows and for any error of measurement. The equation is read "
-        "in Itô’s sense [@kloeden1992]."
+        "Drift and diffusion were fitted together by maximum likelihood on the raw increments. A continuous–discrete "
+        "Kalman filter [@jazwinski1970] allowed for the time between rows and for any error of measurement. The "
+        "equation is read in Itô’s sense [@kloeden1992]."
     ),
     "euler": (
         "Drift and diffusion were fitted together by the Euler likelihood of the raw increments, which takes both as "
@@ -29,8 +29,8 @@ _ESTIMATORS = {
         "[@jazwinski1970] for errors of measurement and missing cells."
     ),
     "derivative": (
-        "The constants were fitted by regression on the derivative. An estimated derivative is smoothed, which can bias "
-        "the constants."
+        "The constants were fitted by regression on the derivative. An estimated derivative is smoothed, which can "
+        "bias the constants."
     ),
 }
 
@@ -57,9 +57,9 @@ def methods(result: Result, examination: Examination | None, validation: Validat
     fitting.append("Standard errors come from a quadratic approximation at the estimates, and intervals are at 95%.")
     yield " ".join(fitting)
     residuals = (
-        "Standardized residuals were tested for autocorrelation [@ljung1978], clustered variance [@engle1982], a variance "
-        "that depends on the state [@breusch1979], normality [@jarque1980] and runs [@wald1940], with statsmodels "
-        "[@seabold2010] and the correction of @holm1979. "
+        "Standardized residuals were tested for autocorrelation [@ljung1978], clustered variance [@engle1982], a "
+        "variance that depends on the state [@breusch1979], normality [@jarque1980] and runs [@wald1940], with "
+        "statsmodels [@seabold2010] and the correction of @holm1979. "
     )
     prediction = (
         "Predictions were scored on rows held out from the fit, with the constants fitted afresh in each fold. "
@@ -67,6 +67,6 @@ def methods(result: Result, examination: Examination | None, validation: Validat
     yield (
         residuals * bool(examination)
         + prediction * bool(validation and validation.cross_validation)
-        + f"The analysis was made with empdyn {__version__} and the seed {result.analysis.seed}. Its workflow follows that of "
-        "the R package EmpiricalDynamics."
+        + f"The analysis was made with empdyn {__version__} and the seed {result.analysis.seed}. Its workflow follows "
+        "that of the R package EmpiricalDynamics."
     )

@@ -4,7 +4,7 @@ from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, interval, number_text, percent, score, to_error
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import message, plain_table, remarks
+from empdyn.output.pages.remarks import cited, message, plain_table, remarks
 from empdyn.output.plots import prediction as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.output.text import counted, escape, listed
@@ -35,14 +35,14 @@ def held_out(validation: Validation, names: Notation) -> Passage:
     scores = tested.successful if tested.failures else tested.scores
     if len(scores):
         yield (
-            f"@tbl-held-out{' and @fig-held-out set' if figure else ' sets'} the law beside two rules that know nothing of it: "
+            f"{cited('held-out', figure, 'set')} the law beside two rules that know nothing of it: "
             "persistence, which repeats the last value, and a linear autoregression."
         )
     yield remarks(tested.findings)
     if len(scores):
         states = list(dict.fromkeys(scores.state))
         by_method = {method: rows.set_index("state").reindex(states) for method, rows in scores.groupby("method")}
-        columns = {
+        errors = {
             "State": map(names.column, states),
             "R² of the law": cells(by_method["model"].r_squared, score),
             **{
@@ -52,7 +52,7 @@ def held_out(validation: Validation, names: Notation) -> Passage:
         }
         caption = "Held-out R², and the root-mean-square error of each predictor"
         yield Table.of(
-            "held-out", caption + ", in the folds that worked" * bool(tested.failures) + ".", columns, data=scores
+            "held-out", caption + ", in the folds that worked" * bool(tested.failures) + ".", errors, data=scores
         )
         yield figure
     columns = {
@@ -78,8 +78,8 @@ def simulation(validation: Validation, result: Result, names: Notation) -> Passa
     yield "## Simulation against the data"
     yield (
         f"The law was run {counted(compared.paths, 'time')} over the whole record, with the constants drawn from their "
-        f"uncertainty{' and with fresh noise' * noisy} (@fig-simulation). If it is right, about {percent(compared.level)} "
-        "of the data lie inside the band (@tbl-simulation)."
+        f"uncertainty{' and with fresh noise' * noisy} (@fig-simulation). If it is right, about "
+        f"{percent(compared.level)} of the data lie inside the band (@tbl-simulation)."
         + " No single path of a noisy law is expected to follow the data, so coverage matters here and R² does not."
         * noisy
     )
@@ -126,8 +126,7 @@ def sensitivity(validation: Validation, names: Notation) -> Passage:
     if (measured := validation.sensitivity) is None or measured.table.empty:
         return
     table, figure = measured.table.sort_values("elasticity", ascending=False), plots.sensitivity(measured, names)
-    cited = "@tbl-sensitivity" + " and @fig-sensitivity" * bool(figure)
-    text = f"{cited} show{'s' * (not figure)} how much each constant matters."
+    text = f"{cited('sensitivity', figure, 'show')} how much each constant matters."
     if len(own := table[table.state.isin(names.states) & table.elasticity.notna()]):
         top = own.iloc[0]
         text += f" The strongest is {names.mention(top.parameter)}: a small relative change in it changes the "
@@ -154,9 +153,9 @@ def forecast(validation: Validation, result: Result, names: Notation) -> Passage
     under = f", under {listed(f'“{escape(name)}”' for name in scenarios)}" if len(scenarios) > 1 else ""
     yield "## Forecast"
     yield (
-        f"@fig-forecast follows the law to {escape(names.moment(bands.time.max()))}{under}, and @tbl-forecast-end gives where it "
-        "ends. The bands allow for the uncertainty of the constants and for noise, but not for the law's being wrong. "
-        "Every row is in `tables/forecast.csv`."
+        f"@fig-forecast follows the law to {escape(names.moment(bands.time.max()))}{under}, and @tbl-forecast-end "
+        "gives where it ends. The bands allow for the uncertainty of the constants and for noise, but not for the "
+        "law's being wrong. Every row is in `tables/forecast.csv`."
     )
     yield remarks(ahead.findings)
     yield plots.forecast(ahead, result, names)

@@ -5,7 +5,7 @@ import pandas as pd
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, number_text, percent
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import message, paragraph, remarks
+from empdyn.output.pages.remarks import cited, message, paragraph, remarks
 from empdyn.output.plots import recovery as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.validate.appendix import Recovery
@@ -28,9 +28,8 @@ def forms(recovery: Recovery | None, names: Notation) -> Passage:
     yield (
         f"Data were simulated at the record's own times, with its gaps and inputs, and the same {task} was run on each "
         f"set. {message(recovery.noise)}"
-        + " A wrong law also recovers itself, so data were made from other laws too, to see how often this one appears when it is false."
-        * (len(table) > 1)
-        + " @tbl-recovery has the counts."
+        + " A wrong law also recovers itself, so data were made from other laws too, to see how often "
+        "this one appears when it is false." * (len(table) > 1) + " @tbl-recovery has the counts."
     )
     columns = {
         "Data made from": table.source,
@@ -57,7 +56,7 @@ def constants(recovery: Recovery | None, names: Notation) -> Passage:
     if recovery is None or (table := recovery.constants).empty:
         return
     figure = plots.estimates(recovery, names)
-    yield f"@tbl-recovered-constants{' and @fig-recovery show' if figure else ' shows'} how well the constants came back."
+    yield f"{cited('recovered-constants', figure, 'show')} how well the constants came back."
     columns = {
         "Constant": map(names.constant, table.index),
         "True": cells(table.truth, number_text),
@@ -67,7 +66,7 @@ def constants(recovery: Recovery | None, names: Notation) -> Passage:
         "Covered": [Cell(row.coverage, f"{row.covered} of {row.trials}") for row in table.itertuples()],
         "95% interval": _shares(table),
     }
-    caption = "The constants found in data made from the selected law. Their intervals should cover the truth 95% of the time."
+    caption = "The constants found in data made from the selected law. 95% of their intervals should cover the truth."
     yield Table.of("recovered-constants", caption, columns, most_rows=40, data=table.reset_index())
     yield figure
     yield File("tables/recovered-estimates.csv", Table(recovery.estimates).csv())

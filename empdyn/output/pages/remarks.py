@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -50,6 +51,11 @@ def remarks(findings: Iterable[Finding], told: Collection[Finding] = (), skip: C
         text = sentence(first.message) + f" The same holds for {also}." * bool(also)
         paragraphs.append(_LEADS[first.severity] + paragraph(text))
     return "\n\n".join(paragraphs)
+
+
+def cited(table: str, figure: Any, verb: str) -> str:
+    """A table and a figure that may not exist, as the subject of a verb."""
+    return f"@tbl-{table} and @fig-{figure.name} {verb}" if figure else f"@tbl-{table} {verb}s"
 
 
 def coded(findings: Iterable[Finding], *codes: str) -> list[Finding]:

@@ -49,7 +49,8 @@ def tests(examination: Examination, result: Result, names: Notation) -> Passage:
         }
         best = {"Best distribution": [panel.distribution for panel in examination.panels]}
         checks = "; ".join(f"{test}, {rows.checks.iloc[0]}" for test, rows in table.groupby("test", sort=False))
-        caption = f"The p-value of each test; ✗ marks a failure, once the number of tests is allowed for. They check: {checks}. "
+        caption = "The p-value of each test; ✗ marks a failure, once the number of tests is allowed for. "
+        caption += f"They check: {checks}. "
         caption += "The best of the normal, t and skew-normal distributions is chosen by AIC."
         yield Table.of("residual-tests", caption, columns | best, data=table)
         fits = pd.concat({panel.state: panel.distributions for panel in examination.panels}, names=["state"])
@@ -86,10 +87,11 @@ def generalized_least_squares(examination: Examination, names: Notation) -> Pass
     if (gls := examination.gls) is None:
         return
     yield "## Ordinary and generalized least squares"
+    outcome = f"It {'converged' if gls.converged else 'did not converge'}. {message(capital(gls.stop_reason))}"
     chosen = f"iteration {gls.selected_iteration}" if gls.selected_iteration else "the unweighted fit"
     yield (
-        "Generalized least squares (GLS) gives less weight to noisy rows, and estimates the weights and the constants in "
-        f"turn [@carroll1988]. It {'converged' if gls.converged else 'did not converge'}. {message(capital(gls.stop_reason))} "
+        "Generalized least squares (GLS) gives less weight to noisy rows, and estimates the weights and the constants "
+        f"in turn [@carroll1988]. {outcome} "
         f"Blocked cross-validation selected {chosen} (@tbl-gls-history)."
         + " @tbl-gls sets the last iteration beside ordinary least squares (OLS)."
         * bool(len(gls.comparison))

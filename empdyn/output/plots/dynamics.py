@@ -41,7 +41,8 @@ def portrait(behaviour: "Behaviour", result: Result, names: Notation) -> Plot | 
             arrows = rates / np.hypot(*(rates / spans).T)[:, None] / 18
         panel.quiver(*places.T, *arrows.T, angles="xy", scale_units="xy", scale=1, color=GREY, width=0.004, pivot="mid")
         if all(name in series.states for name in variables):
-            theme.dots(panel, *(counted_values(result, name) for name in variables), 300, alpha=0.6)
+            across, up = (counted_values(result, name) for name in variables)
+            theme.dots(panel, across, up, 300, alpha=0.6)
             figure.caption += " Small points are the data."
         for cycle in behaviour.cycles:
             panel.plot(*cycle.orbit[variables].to_numpy().T, "--" if cycle.stable is False else "-", color=BLUE)

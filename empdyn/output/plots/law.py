@@ -32,8 +32,8 @@ def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) ->
         observed, kept = series.values[:, series.states.index(state)], counted_values(result, state)
         for rows, style in each_run(np.array(series.runs)[series.run_of_row]):
             theme.dots(panel, times[rows], kept[rows], dots, alpha=0.75, **style)
-            curve = _curve(times[rows], result.fitted[rows, index], model.kind == "ode")
-            theme.line(panel, *curve, color=style.get("color", BLUE))
+            points = _curve(times[rows], result.fitted[rows, index], model.kind == "ode")
+            theme.line(panel, *points, color=style.get("color", BLUE))
         theme.keep_in_view(panel, kept)
         if (left_out := np.flatnonzero(np.isfinite(observed) & np.isnan(kept))[:300]).size:
             levels = np.clip(observed[left_out], *panel.get_ylim())

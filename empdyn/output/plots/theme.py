@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import matplotlib
 import numpy as np
 import seaborn as sns
-from matplotlib import dates, font_manager, ticker
+from matplotlib import dates, font_manager, rcsetup, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -45,7 +45,9 @@ def _settings() -> dict[Any, Any]:
         **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], TICK_POINTS),
         **dict.fromkeys(["font.size", "axes.labelsize"], LABEL_POINTS),
         "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
-        "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+        "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
+        "figure.constrained_layout.use": False,
+        "figure.autolayout": False,
         "axes.linewidth": 0.6,
         "axes.titley": 1.0,
         "axes.formatter.limits": (-3, 5),
@@ -74,7 +76,7 @@ class Plot(Figure):
     """A matplotlib figure with a name and a caption in Markdown. It shows itself in Jupyter, with no pyplot."""
 
     def __init__(self, name: str, caption: str, size: tuple[float, float], columns: int) -> None:
-        super().__init__(figsize=size, layout="none")
+        super().__init__(figsize=size)
         self.name, self.caption, self.columns = name, caption, columns
         self.panels: list[Axes] = []
         self.bars: dict[Axes, Axes] = {}
