@@ -5,29 +5,22 @@ were fitted are compared by likelihood and length.
 """
 
 import math
-import time
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from empdyn.base.expression import is_linear, names, size, walk
+from empdyn.base.expression import names, walk
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.series import Series
+from empdyn.discovery.contest import Contest, Estimator, has_finding, has_linear_laws, is_empty
 from empdyn.discovery.specified import specify
 from empdyn.discovery.texture import ROUGH, SURELY_ROUGH, Texture, persistence_of, texture_of
-from empdyn.errors import DataError, FitError, SettingError
+from empdyn.errors import SettingError
 from empdyn.spec.analysis import Analysis
 
-Estimator = Callable[[Series, Analysis], Result]
-
 _NAMES = {"ode": "an ODE", "sde": "an SDE", "map": "a map"}
-_HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 6.0}
-"""Where two kinds describe the same process, continuous time is preferred, and so is a law without process noise."""
-_SLIGHT = 0.004
-"""A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
 _SHORT, _LONG = 500, 2000
 _PREDICTABLE, _STRONG, _DRIVEN = 0.8, 0.6, 4.0
 
@@ -66,22 +59,6 @@ def _stochastic(analysis: Analysis) -> bool:
     return analysis.measurement_noise != "auto" or analysis.correlated_noise is True
 
 
-def _has(result: Result, *codes: str) -> bool:
-    return any(finding.code in codes for finding in result.findings)
-
-
-def _complexity(result: Result) -> int:
-    return sum(map(size, result.model.laws.values()))
-
-
-def _is_linear(result: Result) -> bool:
-    return all(map(is_linear, result.model.laws.values()))
-
-
-def _is_empty(result: Result) -> bool:
-    return _has(result, "nothing_found") and not names(result.model.laws.values(), "par")
-
-
 def _remembers(result: Result) -> bool:
     """Whether an ODE's residuals run in stretches, as they do where noise pushes the state itself about."""
     runs = result.series.run_of_row
@@ -99,90 +76,6 @@ def _predictability(result: Result) -> float:
     return float(np.max(1 - (misses**2).sum(axis=0, where=both) / ((changes**2).sum(axis=0, where=both) + 1e-300)))
 
 
-class _Contest:
-    """The kinds that have been fitted to one series."""
-
-    def __init__(self, series: Series, analysis: Analysis, estimate: Estimator) -> None:
-        self.series, self.analysis, self.estimate = series, analysis, estimate
-        self.results: dict[str, Result] = {}
-        self.failures: list[Exception] = []
-        self._tried: set[str] = set()
-        self._deadline = time.monotonic() + (analysis.search.time_limit or math.inf)
-        self._cells = max(int(np.isfinite(series.values).sum()) - len(series.runs) * len(series.states), 2)
-
-    def enter(self, kind: str) -> Result | None:
-        """Fit one kind, within what is left of the time limit. One that cannot be fitted has lost."""
-        left, search = self._deadline - time.monotonic(), self.analysis.search
-        if kind in self._tried or (
-            self.results and (left <= 0 or any(_has(each, "stopped") for each in self.results.values()))
-        ):
-            return self.results.get(kind)
-        self._tried.add(kind)
-        if search.time_limit:
-            search = search.model_copy(update={"time_limit": max(left, 1e-3)})
-        try:
-            result = self.estimate(self.series, self.analysis.model_copy(update={"kind": kind, "search": search}))
-        except (DataError, FitError) as error:
-            self.failures.append(error)
-            return None
-        except SettingError:
-            if not self.results:
-                raise
-            return None
-        self.results[kind] = replace(
-            result, analysis=result.analysis.model_copy(update={"search": self.analysis.search})
-        )
-        return self.results[kind]
-
-    def bic(self, result: Result) -> float:
-        """On the same number of cells for every kind: each leaves out its own few at the start of a run."""
-        starts = len(self.series.runs) * len(result.model.states) if result.model.kind == "ode" else 0
-        deviance = -2 * result.log_likelihood * self._cells / max(result.observations, 1)
-        return deviance + (result.estimated - starts) * math.log(self._cells)
-
-    def score(self, kind: str) -> float:
-        result = self.results[kind]
-        return self.bic(result) + 0.5 * _complexity(result) + _HANDICAPS[kind] + _SLIGHT * self._cells * (kind == "map")
-
-    def enter_stochastic(self, texture: Texture) -> None:
-        """An SDE, and a map where a quick polynomial in the earlier rows promises to do better."""
-        from empdyn.discovery.regression.screen import screen
-
-        analysis = self.analysis
-        # Known coefficients and factors are those of a rate.
-        possible = analysis.order == 1 and not (analysis.search.coefficients or analysis.search.factor)
-        sketch = screen(self.series, analysis) if possible else None
-        dynamic = sketch is not None and sketch.score < sketch.null_score - _HANDICAPS["map"]
-        if sketch and dynamic and sketch.reverses and texture.persistence < 0.1:
-            found = self.enter("map")
-            if found and not _has(found, "nothing_found") and not analysis.equations:
-                return
-        found = self.enter("sde")
-        if sketch and dynamic:
-            # A polynomial may be a poor sketch of a map that has lags or folds, so there it need only come close.
-            slack = 0.3 * (sketch.null_score - sketch.score) if sketch.reverses else -_SLIGHT * self._cells
-            if not found or analysis.equations or sketch.score < self.bic(found) + slack - 2:
-                self.enter("map")
-
-    def winner(self, texture: Texture) -> str:
-        if not self.results:
-            raise self.failures[0]
-        kinds, results = dict.fromkeys(self.results), self.results
-        if "map" in kinds and len(kinds) > 1:
-            found = results["map"]
-            # Any flow is also a map from row to row, and a long enough formula imitates that.
-            imitation = texture.momentum and texture.persistent and "ode" in kinds and not _is_linear(found)
-            longer = "ode" in kinds and (_has(found, "misfit") or _complexity(found) > _complexity(results["ode"]))
-            if (imitation and longer) or (_has(found, "nothing_found") and len(found.model.states) == 1):
-                del kinds["map"]
-        if "sde" in kinds and "ode" in kinds and not results["sde"].model.noise_laws and not _is_empty(results["sde"]):
-            del kinds["sde"]
-        # Process noise absorbs any misfit. Where the paths are not rough, an SDE must show that it leaves none.
-        if "sde" in kinds and "ode" in kinds and texture.roughness < 0 and _has(results["sde"], "misfit"):
-            del kinds["sde"]
-        return min(kinds, key=self.score)
-
-
 def _lagged(series: Series, analysis: Analysis) -> tuple[str, str] | None:
     """The kind of specified equations that use lag(), with the reason."""
     lags = [node.args[1] for law in specify(series, analysis).laws.values() for node in walk(law) if node.op == "lag"]
@@ -195,7 +88,7 @@ def _lagged(series: Series, analysis: Analysis) -> tuple[str, str] | None:
 
 def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Result:
     """The law of the kind that the data favour, with a finding that says why."""
-    contest, texture = _Contest(series, analysis, estimate), texture_of(series, analysis.order)
+    contest, texture = Contest(series, analysis, estimate), texture_of(series, analysis.order)
     lagged = _lagged(series, analysis) if analysis.equations else None
     if lagged:
         contest.enter("ode")
@@ -220,7 +113,7 @@ def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Resu
         else _reason(contest, texture, kind)
     )
     findings, tables = [Finding("kind", "info", reason), *result.findings], dict(result.tables)
-    if kind == "sde" and _is_linear(result) and not _is_empty(result) and _is_autoregression(result):
+    if kind == "sde" and has_linear_laws(result) and not is_empty(result) and _is_autoregression(result):
         message = "At even steps this linear SDE is the same process as an autoregression of first order."
         findings.append(Finding("equivalent", "info", f"{message} `kind: map` gives it in that form."))
     if len(contest.results) > 1:
@@ -265,12 +158,14 @@ def _driven_by_drift(result: Result) -> bool:
     return bool(len(rows) and (np.sqrt(drift.mean(axis=0)) * spreads > _DRIVEN * noise.mean(axis=0)).any())
 
 
-def _leaves_doubt(contest: _Contest, texture: Texture) -> bool:
+def _leaves_doubt(contest: Contest, texture: Texture) -> bool:
     """Whether an ODE might yet beat the SDE or the map that was fitted first."""
     best = contest.results[contest.winner(texture)]
     if not texture.persistent:
         return False
-    if texture.rough_inputs or _predictability(best) > _PREDICTABLE and texture.persistence > 0.1:
+    # Coarse steps make a fast curve look rough, but then the law foresees nearly all of each change.
+    foreseen = best.model.order == 1 and texture.persistence > 0.1 and _predictability(best) > _PREDICTABLE
+    if texture.rough_inputs or foreseen:
         return True
     if best.model.kind == "sde" and not best.model.noise_laws:
         return True
@@ -281,7 +176,7 @@ def _leaves_doubt(contest: _Contest, texture: Texture) -> bool:
         and _driven_by_drift(best)
     ):
         return True
-    walks = _is_empty(best) and not best.model.measurements
+    walks = is_empty(best) and not best.model.measurements
     return (
         texture.rows < _SHORT
         and not walks
@@ -291,12 +186,12 @@ def _leaves_doubt(contest: _Contest, texture: Texture) -> bool:
 
 def _looks_stochastic(ode: Result, texture: Texture) -> bool:
     """Whether what an ODE leaves is rough. A wrong or incomplete ODE leaves smooth residuals, and stays an ODE."""
-    if _has(ode, "slight_misfit"):
+    if has_finding(ode, "slight_misfit"):
         return False
     if texture.roughness > (ROUGH if texture.momentum > _PREDICTABLE else 0 if texture.momentum else -2 * ROUGH):
         return True
     # What a second-order SDE's noise does to its path is smooth, and measurement error soon hides the rest.
-    return ode.model.order == 2 and _has(ode, "misfit")
+    return ode.model.order == 2 and has_finding(ode, "misfit")
 
 
 def _is_autoregression(result: Result) -> bool:
@@ -306,12 +201,12 @@ def _is_autoregression(result: Result) -> bool:
     return constant and plain and bool(np.ptp(steps) < 1e-6 * steps.mean())
 
 
-def _reason(contest: _Contest, texture: Texture, kind: str) -> str:
+def _reason(contest: Contest, texture: Texture, kind: str) -> str:
     result = contest.results[kind]
     if not texture.persistent:
         look = "No state stays near its previous value, as it would in continuous time"
     elif texture.roughness > ROUGH:
-        look = f"The paths are rough from row to row, not smooth curves under noise (by a deviance of {texture.roughness:.0f})"
+        look = f"The paths are rough, not smooth curves under noise (by a deviance of {texture.roughness:.0f})"
     elif not texture.momentum:
         look = "A change in a state does not tend to go on, as it would along a curve"
     elif texture.rows < 16:
@@ -323,7 +218,7 @@ def _reason(contest: _Contest, texture: Texture, kind: str) -> str:
         excess = contest.score(other) - contest.score(kind)
         verdict = f"scores worse by {excess:.0f}" if excess >= 0.5 else "describes no other dynamics"
         sentences.append(f"{_NAMES[other][0].upper()}{_NAMES[other][1:]} was fitted too, and {verdict}.")
-    if _is_empty(result):
+    if is_empty(result):
         sentences.append("No law of any kind does better than noise alone.")
     else:
         seen = " seen through measurement noise" if kind == "ode" else ""

@@ -21,7 +21,7 @@ _AMPLITUDES = np.append(0.0, np.geomspace(0.1, 1e8, 19))
 _BROWNIAN_SHARES = (0.0, 0.2, 0.6, 1.0)
 _MOST_FROM_A_WINDOW = 8.0
 _BLUR = 0.01
-"""Noise added to every window, as a share of its changes. It hides a solver's errors, and the tails of clean spectra."""
+"""Noise added to every window, as a share of its changes. It hides a solver's errors and clean spectra's tails."""
 
 
 def _contrasts(size: int) -> Floats:

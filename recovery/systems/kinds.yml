@@ -22,5 +22,5 @@ henon-map:
 autoregression:
   {kind: map, equations: {x: "a*x + b*lag(x, 1)"}, diffusion: {x: 1}, constants: {a: [0.6, 1.2], b: [-0.7, -0.35]},
    start: {x: 0}, rows: 400}
-white-noise: {kind: map, equations: {x: m}, diffusion: {x: 1}, constants: {m: [-5, 5]}, start: {x: 0}, rows: 200}
+white-noise: {kind: map, equations: {x: 3}, diffusion: {x: 1}, start: {x: [1.5, 4.5]}, rows: 200}
 random-walk: {kind: sde, equations: {x: 0}, diffusion: {x: 1}, start: {x: [-20, 20]}, rows: 200, substeps: 1}

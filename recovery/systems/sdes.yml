@@ -16,7 +16,7 @@ limit-cycle:
 spiral:
   {title: Spiral with correlated noise, kind: sde, equations: {x: -x + 2*y, y: -2*x - y}, diffusion: {x: 0.3, y: 0.5},
    correlation: [[1, 0.6], [0.6, 1]], start: {x: 0, y: 0}, rows: 10000, step: 0.05}
-white-noise: {title: White noise, kind: map, equations: {x: m}, diffusion: {x: 1}, constants: {m: [-5, 5]}, start: {x: 0}}
+white-noise: {title: White noise, kind: map, equations: {x: 3}, diffusion: {x: 1}, start: {x: [1.5, 4.5]}}
 random-walk: {title: Random walk, kind: sde, equations: {x: 0}, diffusion: {x: 1}, start: {x: [-20, 20]}, substeps: 1}
 unrelated-inputs:
   {title: Random walk beside unrelated inputs, kind: sde, equations: {x: 0}, diffusion: {x: 1}, start: {x: [-20, 20]},

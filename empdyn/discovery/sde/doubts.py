@@ -14,6 +14,7 @@ from empdyn.discovery.sde.likelihood import correlation_name
 from empdyn.discovery.sde.noises import wanted
 from empdyn.discovery.sde.optimum import Fit
 from empdyn.discovery.sde.working import broad_cells
+from empdyn.discovery.starts import limits_of
 
 CLEAR = 3.5
 """Standard errors beyond which a pattern in the residuals is no chance."""
@@ -95,7 +96,9 @@ def _sampling(fit: Fit) -> Iterator[Finding]:
     record, (slowest, fastest) = fit.record, rates_of(fit)
     pace = fastest * record.step
     if pace > COARSE and record.analysis.likelihood == "euler":
-        message = f"The step is {pace:.2g} of the drift's time scale, and the Euler likelihood is biased by about half of that."
+        message = (
+            f"The step is {pace:.2g} of the drift's time scale, which biases Euler's rates by about {pace / 2:.0%}."
+        )
         yield Finding("sampling", "warning", f"{message} `likelihood: corrected` removes the bias.")
     elif pace > 2.5:
         message = f"The step is {pace:.2g} times the drift's time scale, so each row has nearly forgotten the last."
@@ -125,9 +128,15 @@ def findings_of(fit: Fit, result: Result, undetermined: list[str]) -> Iterator[F
         )
     if undetermined:
         message = f"The data do not determine {', '.join(undetermined)} separately. Fix one, or simplify the formulas."
-        yield Finding("unidentifiable", "warning", message)
+        yield Finding("unidentified", "warning", message)
+    given = zip(model.parameters, *limits_of(model.parameters, record.analysis), strict=True)
+    pressed = [name for name, low, high in given if low < high and model.constants.get(name) in (low, high)]
+    if pressed:
+        yield Finding(
+            "bound", "warning", f"{', '.join(pressed)} stopped at a bound, where an interval is only a guide."
+        )
     if record.outliers.any():
-        message = f"{record.outliers.sum()} isolated cells leap from both their neighbours. They are listed and given no weight;"
+        message = f"{record.outliers.sum()} cells leap from both their neighbours. They are listed and given no weight;"
         yield Finding("outliers", "warning", f"{message} `outliers: keep` fits them.")
     if model.noise_laws:
         constant = all(law.op == "par" for law in model.noise_laws.values())

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 from empdyn.base.expression import ZERO, Node, call, factors, product
 from empdyn.base.model import Model
+from empdyn.discovery.sde.likelihood import correlation_name
 from empdyn.discovery.sde.noises import extras
 from empdyn.discovery.terms import Equation, Naming, Term, named
 
@@ -73,6 +75,11 @@ def model_of(form: Form, like: Model, known: Sequence[Collection[Term]]) -> tupl
         noise_laws={state: law for state, law in zip(like.states, laws[count:], strict=True) if law != ZERO},
         constants=naming.values | extras(like),
     )
+    for first, second in combinations(model.states, 2):
+        if first not in model.noise_laws or second not in model.noise_laws:
+            model = replace(
+                model, constants={k: v for k, v in model.constants.items() if k != correlation_name(first, second)}
+            )
     return model, naming
 
 

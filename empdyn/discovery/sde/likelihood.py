@@ -70,6 +70,8 @@ class Slopes(NamedTuple):
         """The form that Fisher scoring takes. Each row of the data has two lines here for each state."""
         jacobian = np.concatenate([-self.shifts, math.sqrt(2) * self.stretches], axis=2)
         residuals = np.hstack([self.standardized, (self.standardized**2 - 1) / math.sqrt(2)])
+        # A nudge that leaves what is possible says nothing of its constant.
+        jacobian[~np.isfinite(jacobian)] = residuals[~np.isfinite(residuals)] = 0.0
         return jacobian.reshape(len(jacobian), -1).T, residuals.ravel()
 
 

@@ -39,9 +39,14 @@ def extras(model: Model) -> dict[str, float]:
     return {name: model.constants[name] for name in names if name in model.constants}
 
 
+def _charge(record: Record) -> float:
+    """More than BIC's: at a coarse step, a false measurement error moves every other constant far."""
+    return math.log(record.observations) + 2
+
+
 def price(fit: Fit) -> float:
     """The deviance, and a charge for each measurement variance and correlation."""
-    return fit.deviance + len(extras(fit.model)) * math.log(fit.record.observations)
+    return fit.deviance + len(extras(fit.model)) * _charge(fit.record)
 
 
 def measured(record: Record, model: Model, variances: Mapping[str, float], family: Measurement | None = None) -> Model:
@@ -111,7 +116,7 @@ def _with_correlations(fit: Fit) -> Model | None:
 
 def _pruned(fit: Fit) -> Fit:
     """The fit without the noise that does not earn its charge."""
-    record, charge = fit.record, math.log(fit.record.observations)
+    record, charge = fit.record, _charge(fit.record)
     noises = set(map(noise_name, fit.model.states))
     optional = [
         name

@@ -47,7 +47,7 @@ class Fit:
         """About how far the deviance would rise with this constant at zero: Wald's statistic."""
         if self.information is None or not np.isfinite(self.information).all():
             return np.inf
-        sizes, index = np.sqrt(np.diag(self.information)) + 1e-300, self.names.index(name)
+        sizes, index = np.sqrt(np.diag(self.information)) + 1e-150, self.names.index(name)
         inverse = np.linalg.inv(self.information / np.outer(sizes, sizes) + 1e-13 * np.eye(len(sizes)))
         return float((self.model.constants[name] * sizes[index]) ** 2 / inverse[index, index])
 
@@ -96,7 +96,7 @@ def maximize(record: Record, model: Model, tolerance: float = ROUGH, least: floa
             # A triangular factor holds all that scoring needs of a stretch of rows, so it can be kept.
             linearized.append(evaluation(point))
             stretches = (np.column_stack(each.block()) for each in likelihood.slopes(np.array(point)))
-            triangles = [np.linalg.qr(np.nan_to_num(each, posinf=0, neginf=0), mode="r") for each in stretches]
+            triangles = [np.asarray(np.linalg.qr(each, mode="r")) for each in stretches]
             return [(triangle[:, :-1], triangle[:, -1]) for triangle in triangles]
 
         return Evaluation(likelihood.deviance(np.array(point)), blocks)

@@ -45,11 +45,7 @@ def _estimates(fit: Fit) -> tuple[pd.DataFrame, Floats, list[str]]:
     values, matrix = np.array([model.constants[name] for name in names]), np.zeros((len(names), len(names)))
     undetermined: list[str] = []
     if fit.names:
-        blocks = (
-            tuple(np.nan_to_num(a, posinf=0, neginf=0) for a in each.block())
-            for each in likelihood.slopes(likelihood.start)
-        )
-        evaluation = Evaluation(fit.deviance, lambda: ((jacobian, scores) for jacobian, scores in blocks))
+        evaluation = Evaluation(fit.deviance, lambda: (each.block() for each in likelihood.slopes(likelihood.start)))
         inner, flags = covariance(evaluation, np.ones(len(fit.names), bool), 2 * len(model.states))
         places = list(map(names.index, fit.names))
         matrix[np.ix_(places, places)] = inner

@@ -75,7 +75,7 @@ class Proposers:
             # A few wild residuals say that the variance is wrong there, and must not bar its correction.
             squares = column[np.isfinite(column)] ** 2
             squares = np.minimum(squares, _WILD * np.quantile(squares, 0.9) + 1e-300)
-            self.tails[state] = max(float(np.var(squares / squares.mean())) / 2, 1.0)
+            self.tails[state] = max(float(np.var(squares / (squares.mean() + 1e-150))) / 2, 1.0)
         memories = [memory_of(column) for column in residuals.T]
         self.caution = min(math.sqrt(max(each.ratio for each in memories)), _MOST_CAUTION)
         self.inflation = min(max(each.inflation for each in memories), self.caution)
@@ -117,13 +117,11 @@ class Proposers:
             return 0.0
         curves = sum(len(term.atoms) + sum(n for _, n in term.powers) > 1 for term in terms)
         root = _ROOT * (1 + sum(len(term.atoms) for term in terms))
-        varies = any(term.shape != "1" for term in terms)
-        form = self.diffusions.length([state], [part.equation]) + self._waves(part.equation, self.record.series.inputs)
-        form += (
-            self.record.analysis.search.parsimony
-            * varies
-            * (_VARYING_DIFFUSION + (root if part.rooted else _BARE_CURVE * curves))
-        )
+        # A constant noise is the starting point, and its form costs nothing.
+        varying = equation_from(pair for pair in part.equation.pairs() if pair[0].shape != "1")
+        prior = _VARYING_DIFFUSION + (root if part.rooted else _BARE_CURVE * curves) if varying.terms else 0.0
+        form = self.diffusions.length([state], [varying]) + self._waves(varying, self.record.series.inputs)
+        form += self.record.analysis.search.parsimony * prior
         least = self._constants(terms[:1]) / constant_count(terms[0])
         return least + self.caution * self.tails[state] * (form + self._constants(terms) - least)
 
@@ -161,18 +159,20 @@ class Proposers:
 
     def for_drift(self, form: Form, index: int, pooled: Pooled, evolved: bool) -> list[Option]:
         """Drifts for one state, the most promising first."""
+        if not len(pooled.rows):
+            return []
         state, time = self.states[index], self.record.series.time
         # Pooling blurs time, so a periodic forcing stays as it is and the rest is proposed anew.
         waves = [pair for pair in form[index].equation.pairs() if is_forcing(pair[0], time)]
         current = Part(equation_from(pair for pair in form[index].equation.pairs() if pair not in waves))
         target = np.nan_to_num(self._values(current, pooled.rows)) + pooled.corrections
         problem = weighted_problem(pooled.rows, target, pooled.precisions)
-        problem = replace(problem, observations=pooled.count / self.inflation, rest=problem.rest + pooled.within)
+        problem = replace(problem, observations=pooled.observations / self.inflation, rest=problem.rest + pooled.within)
 
         def score(part: Part) -> float:
             misses = target - self._values(part, pooled.rows)
             squares = pooled.precisions @ misses**2 + problem.rest + 1e-300
-            return pooled.count * math.log(squares) + self.length((*form[:index], part, *form[index + 1 :]))
+            return pooled.observations * math.log(squares) + self.length((*form[:index], part, *form[index + 1 :]))
 
         found = self._proposed(self.drifts, state, problem, current.equation, evolved)
         return [
@@ -186,6 +186,8 @@ class Proposers:
         Where the state is `measured` with error, a variance may vanish in places.
         """
         state, current = self.states[index - len(self.states)], form[index]
+        if not len(pooled.rows):
+            return []
         reference = np.nan_to_num(self._values(current, pooled.rows) ** 2)
         reference = np.maximum(reference, 1e-6 * np.median(reference) + 1e-300)
         estimates = reference * (1 + pooled.corrections)
@@ -209,8 +211,10 @@ class Proposers:
             else:
                 target = (variances + estimates) / (2 * np.sqrt(variances))
                 problem = weighted_problem(pooled.rows, target, 4 * pooled.precisions / variances)
-            unexplained = max(pooled.count - len(estimates), 0.05 * pooled.count)
-            return replace(problem, observations=pooled.count, rest=self.caution * self.tails[state] * unexplained)
+            unexplained = max(pooled.observations - len(estimates), 0.05 * pooled.observations)
+            return replace(
+                problem, observations=pooled.observations, rest=self.caution * self.tails[state] * unexplained
+            )
 
         def part_of(equation: Equation, rooted: bool) -> Part:
             if rooted and len(equation.terms) == 1:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arrays import Bools, Floats, floats
+from empdyn.base.arrays import Bools, Floats, Ints, floats
 from empdyn.base.expression import velocity
 from empdyn.base.series import Series
 from empdyn.base.signals import interpolate
@@ -71,7 +71,7 @@ def record_of(series: Series, analysis: Analysis) -> Record:
     outliers = spikes(values, series.edges) if screens(analysis) and not euler else np.zeros_like(values, bool)
     values[outliers] = np.nan
     seen = np.isfinite(values)
-    hidden = ~seen.any(axis=0)
+    hidden = seen.sum(axis=0) == 0
 
     fresh = np.append(True, np.diff(series.run_of_row) != 0)
     present = np.flatnonzero(seen.any(axis=1))
@@ -129,7 +129,7 @@ def with_euler_steps(record: Record) -> Record:
     return replace(record, rows=record.rows._replace(reach=0.0))
 
 
-def _long_gaps(times: Floats, present: Floats, step: float) -> list[tuple[int, int]]:
+def _long_gaps(times: Floats, present: Ints, step: float) -> list[tuple[int, int]]:
     """The observed rows on either side of each long gap."""
     lengths = np.diff(times[present])
     usual = max(step, float(np.median(lengths[lengths > 0])))

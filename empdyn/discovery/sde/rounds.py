@@ -20,9 +20,11 @@ from empdyn.discovery.sde.proposals import Option
 from empdyn.discovery.sde.starts import changes_of, split_noise
 from empdyn.discovery.sde.working import broad_cells, cells_of
 from empdyn.discovery.terms import Equation, equation_from, term_of
+from empdyn.discovery.texture import persistence_of
 
 _MOST_ROUNDS = 12
 _FAINT = 40.0
+_ROUNDING = 1e-5
 _CELLS, _CELLS_IN_ONE = 1000, 200
 
 
@@ -43,6 +45,15 @@ class Rounds:
         """How many runners-up a round may fit. The dearer a fit, the more the proposers' own ranking is trusted."""
         cost = self.record.observations * (len(candidate.fit.names) + 2) * len(self.record.variables) ** 0.5
         return int(np.clip(6e5 / cost, 2, 8))
+
+    def _obedient(self, state: str, drift: Part) -> Part:
+        """The drift with the terms that the user requires, and with the coefficients that the user knows."""
+        rules = self.proposers.drifts.rules[state]
+        return Part(
+            equation_from(
+                (dict.fromkeys(rules.required, 0.0) | dict(drift.equation.pairs()) | dict(rules.known)).items()
+            )
+        )
 
     def _openings(self) -> Iterator[tuple[Form, Model]]:
         """No drift; and then each state relaxing to its mean, where it seems to."""
@@ -67,7 +78,7 @@ class Rounds:
                     drifts[index] = Part(equation_from(pairs))
             amplitudes, variances = np.array([split_noise(record, column, steps) for column in misses.T]).T
             like = noises.begun(record, skeleton(record), dict(zip(self.states, variances.tolist(), strict=True)))
-            yield (*drifts, *map(constant, amplitudes * slowing)), like
+            yield (*map(self._obedient, self.states, drifts), *map(constant, amplitudes * slowing)), like
 
     def _still(self, candidate: Candidate) -> Form:
         """The form without the process noise of each state whose measurement error might do instead."""
@@ -105,6 +116,12 @@ class Rounds:
         pooled = best.fit.working.pooled(key, proposers.columns, cells)
         if key[0] == "drift":
             return proposers.for_drift(best.form, index, pooled, evolved)
+        state = index - len(self.states)
+        scale = self.record.rows.scales[state]
+        if np.median(best.fit.trace.variances[:, state]) < (_ROUNDING * scale) ** 2:
+            # The drift is exact, and what is left has no form to find.
+            plain = constant(_ROUNDING * scale / math.sqrt(self.record.step) / 100)
+            return [] if plain.shape == best.form[index].shape else [Option(-1.0, plain)]
         return proposers.for_diffusion(best.form, index, pooled, evolved, key[1] in best.fit.model.measurements)
 
     def _forced(self, best: Candidate) -> Iterator[Form]:
@@ -178,6 +195,14 @@ class Rounds:
         for form in (still, *(changed(best.form, {index: part}) for index, part in enumerate(still))):
             if form != best.form:
                 judge.consider(form, best.fit.model)
+        for index, state in enumerate(self.states):
+            best, column = judge.best, self.record.rows.values[:, index]
+            # A state that forgets its past within a row may be no more than measurement error about a level.
+            seen = np.isfinite(column)
+            if noises.wanted(self.record) and persistence_of(column[seen], self.record.series.run_of_row[seen]) < 0.3:
+                like = noises.measured(self.record, best.fit.model, {state: float(np.var(column[seen]))})
+                empty = dict.fromkeys((index, index + len(self.states)), Part(Equation()))
+                judge.consider(changed(best.form, empty), like)
         best = judge.best
         judged = {shape_of(each.form) for each in judge.ranked()}
         for index, options in self.options.items():

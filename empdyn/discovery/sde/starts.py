@@ -92,6 +92,8 @@ def _regressed(record: Record, model: Model) -> Iterator[Start]:
 
     for drift in regressed(dict(model.laws), rates, 3):
         misses = rates - evaluate([with_numbers(law, drift) for law in model.laws.values()], leaves, rows)
+        if np.isinf(misses).any() or np.isnan(misses).all(axis=0).any():
+            continue
         amplitudes, variances = np.array([split_noise(record, column, steps) for column in misses.T]).T
         sizes = np.abs(misses) * np.sqrt(steps)[:, None]
         sizes *= amplitudes / (np.nanmean(sizes, axis=0) + 1e-300)

@@ -31,7 +31,7 @@ class Pooled(NamedTuple):
     precisions: Floats
     within: float
     """The sum of squares that is left within the cells."""
-    count: int
+    observations: int
     """The number of rows."""
 
     @property
@@ -41,17 +41,17 @@ class Pooled(NamedTuple):
     @property
     def unexplained(self) -> float:
         """The part of the deviance that the corrections would remove, beyond chance."""
-        return self.squares - len(self.corrections) * self.within / max(self.count - len(self.corrections), 1)
+        return self.squares - len(self.corrections) * self.within / max(self.observations - len(self.corrections), 1)
 
     @property
     def lack_of_fit(self) -> float:
         """By how many standard errors the cells' corrections exceed their own scatter."""
         cells = len(self.corrections)
-        if not 2 <= cells <= self.count / 3:
+        if not 2 <= cells <= self.observations / 3:
             return 0.0
-        ratio = self.squares / cells / (self.within / (self.count - cells) + 1e-300)
+        ratio = self.squares / cells / (self.within / (self.observations - cells) + 1e-300)
         # The cube root makes a ratio of variances nearly normal (Wilson and Hilferty).
-        return float((ratio ** (1 / 3) - 1) / np.sqrt(2 / 9 * (1 / cells + 1 / (self.count - cells))))
+        return float((ratio ** (1 / 3) - 1) / np.sqrt(2 / 9 * (1 / cells + 1 / (self.observations - cells))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Working:
         """The corrections in each cell, at the mean of these columns of the arguments."""
         used = self.precisions[key] > 1e-12 * self.precisions[key].mean()
         scores, precisions, cells = self.scores[key][used], self.precisions[key][used], cells[used]
-        totals = np.bincount(cells, precisions)
+        totals = floats(np.bincount(cells, precisions))
         filled = totals > 0
         means = [np.bincount(cells, precisions * self.arguments[used, j])[filled] / totals[filled] for j in columns]
         corrections = np.bincount(cells, scores)[filled] / totals[filled]
@@ -90,7 +90,7 @@ def working_of(record: Record, model: Model, trace: Trace) -> Working:
     scores, precisions = [], []
     for slopes in likelihood.slopes(likelihood.start):
         jacobian, residuals = slopes.block()
-        by_row = np.nan_to_num(jacobian.T, posinf=0, neginf=0).reshape(len(probes), len(slopes.standardized), -1)
+        by_row = jacobian.T.reshape(len(probes), len(slopes.standardized), -1)
         scores.append(np.einsum("prs,rs->pr", by_row, residuals.reshape(by_row.shape[1:])))
         precisions.append(np.einsum("prs,prs->pr", by_row, by_row))
     # A factor on the amplitude is half of that on the variance.

@@ -1,0 +1,128 @@
+"""Laws of several kinds, fitted to one series and compared by likelihood and length."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from empdyn.base.expression import is_linear, names, size
+from empdyn.base.result import Result
+from empdyn.base.series import Series
+from empdyn.discovery.texture import Texture
+from empdyn.errors import DataError, FitError, SettingError
+from empdyn.spec.analysis import Analysis
+
+Estimator = Callable[[Series, Analysis], Result]
+
+_HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 6.0}
+"""Where two kinds describe the same process, continuous time is preferred, and so is a law without process noise."""
+_SLIGHT = 0.004
+"""A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
+_LUCK = 6.0
+
+
+def has_finding(result: Result, *codes: str) -> bool:
+    return any(finding.code in codes for finding in result.findings)
+
+
+def _complexity(result: Result) -> int:
+    return sum(map(size, result.model.laws.values()))
+
+
+def has_linear_laws(result: Result) -> bool:
+    return all(map(is_linear, result.model.laws.values()))
+
+
+def is_empty(result: Result) -> bool:
+    return has_finding(result, "nothing_found") and not names(result.model.laws.values(), "par")
+
+
+class Contest:
+    """The kinds that have been fitted to one series."""
+
+    def __init__(self, series: Series, analysis: Analysis, estimate: Estimator) -> None:
+        self.series, self.analysis, self.estimate = series, analysis, estimate
+        self.results: dict[str, Result] = {}
+        self.failures: list[Exception] = []
+        self._tried: set[str] = set()
+        self._deadline = time.monotonic() + (analysis.search.time_limit or math.inf)
+        self._cells = max(int(np.isfinite(series.values).sum()) - len(series.runs) * len(series.states), 2)
+
+    def enter(self, kind: str) -> Result | None:
+        """Fit one kind, within what is left of the time limit. One that cannot be fitted has lost."""
+        left, search = self._deadline - time.monotonic(), self.analysis.search
+        if kind in self._tried or (
+            self.results and (left <= 0 or any(has_finding(each, "stopped") for each in self.results.values()))
+        ):
+            return self.results.get(kind)
+        self._tried.add(kind)
+        if search.time_limit:
+            search = search.model_copy(update={"time_limit": max(left, 1e-3)})
+        try:
+            result = self.estimate(self.series, self.analysis.model_copy(update={"kind": kind, "search": search}))
+        except (DataError, FitError) as error:
+            self.failures.append(error)
+            return None
+        except SettingError:
+            if not self.results:
+                raise
+            return None
+        self.results[kind] = replace(
+            result, analysis=result.analysis.model_copy(update={"search": self.analysis.search})
+        )
+        return self.results[kind]
+
+    def bic(self, result: Result) -> float:
+        """On the same number of cells for every kind: each leaves out its own few at the start of a run."""
+        starts = len(self.series.runs) * len(result.model.states) if result.model.kind == "ode" else 0
+        deviance = -2 * result.log_likelihood * self._cells / max(result.observations, 1)
+        return deviance + (result.estimated - starts) * math.log(self._cells)
+
+    def score(self, kind: str) -> float:
+        result = self.results[kind]
+        if is_empty(result) and kind == "sde":
+            # Any law was picked from many, and must beat noise alone by more than that luck.
+            return self.bic(result) - _LUCK
+        return self.bic(result) + 0.5 * _complexity(result) + _HANDICAPS[kind] + _SLIGHT * self._cells * (kind == "map")
+
+    def enter_stochastic(self, texture: Texture) -> None:
+        """An SDE, and a map where a quick polynomial in the earlier rows promises to do better."""
+        from empdyn.discovery.regression.screen import screen
+
+        analysis = self.analysis
+        # Known coefficients and factors are those of a rate.
+        possible = analysis.order == 1 and not (analysis.search.coefficients or analysis.search.factor)
+        sketch = screen(self.series, analysis) if possible else None
+        dynamic = sketch is not None and sketch.score < sketch.null_score - _HANDICAPS["map"]
+        if sketch and dynamic and sketch.reverses and texture.persistence < 0.1:
+            found = self.enter("map")
+            if found and not has_finding(found, "nothing_found") and not analysis.equations:
+                return
+        found = self.enter("sde")
+        if sketch and dynamic:
+            # A polynomial may be a poor sketch of a map that has lags or folds, so there it need only come close.
+            slack = 0.3 * (sketch.null_score - sketch.score) if sketch.reverses else -_SLIGHT * self._cells
+            if not found or analysis.equations or sketch.score < self.bic(found) + slack - 2:
+                self.enter("map")
+
+    def winner(self, texture: Texture) -> str:
+        if not self.results:
+            raise self.failures[0]
+        kinds, results = dict.fromkeys(self.results), self.results
+        if "map" in kinds and len(kinds) > 1:
+            found = results["map"]
+            # Any flow is also a map from row to row, and a long enough formula imitates that.
+            imitation = texture.momentum and texture.persistent and "ode" in kinds and not has_linear_laws(found)
+            longer = "ode" in kinds and (
+                has_finding(found, "misfit") or _complexity(found) > _complexity(results["ode"])
+            )
+            if (imitation and longer) or (has_finding(found, "nothing_found") and len(found.model.states) == 1):
+                del kinds["map"]
+        if "sde" in kinds and "ode" in kinds and not results["sde"].model.noise_laws and not is_empty(results["sde"]):
+            del kinds["sde"]
+        # Process noise absorbs any misfit. Where the paths are not rough, an SDE must show that it leaves none.
+        if "sde" in kinds and "ode" in kinds and texture.roughness < 0 and has_finding(results["sde"], "misfit"):
+            del kinds["sde"]
+        return min(kinds, key=self.score)
