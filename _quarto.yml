@@ -3,7 +3,7 @@ project:
   type: website
   output-dir: _site
   pre-render: recovery/site/generate.py
-  render: [index.md, docs/*.md, pages/*.md, pages/suites/*.md, pages/systems/*.md]
+  render: [index.md, docs/*.md, pages/*.md, pages/suites/*/*.md, pages/systems/*.md]
   resources: [pages/examples/*, pages/figures/*]
 
 website:
@@ -27,9 +27,17 @@ website:
         - section: Reference
           contents: [docs/settings.md, docs/library.md, docs/r-package.md, docs/benchmarks.md, docs/architecture.md]
     - title: Benchmarks
+      collapse-level: 1
       contents:
         - {text: Overview, href: pages/benchmarks.md}
-        - {section: Suites, contents: pages/suites/*.md}
+        - {section: ODEs, contents: pages/suites/odes/*.md}
+        - {section: SDEs, contents: pages/suites/sdes/*.md}
+        - {section: Maps, contents: pages/suites/maps/*.md}
+        - {section: Derivatives, contents: pages/suites/derivatives/*.md}
+        - {section: Pure noise, contents: pages/suites/pure-noise/*.md}
+        - {section: R package, contents: pages/suites/r-package/*.md}
+        - {section: Validation, contents: pages/suites/validation/*.md}
+        - {section: Speed, contents: pages/suites/speed/*.md}
         - {section: System by system, contents: pages/systems/*.md}
 
 lang: en-GB

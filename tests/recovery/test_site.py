@@ -48,9 +48,12 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("QUARTO_PYTHON", sys.executable)
         patch.setenv("PYTHONPATH", str(Path(empdyn.__file__).parents[1]), prepend=os.pathsep)
-        log = quarto(["render"], root)
-    assert not re.findall(r".*(?:WARN|Could not convert TeX).*", log)
+        (root / "log.txt").write_text(quarto(["render"], root), "utf-8")
     return root / "_site"
+
+
+def test_quarto_has_no_warning(site):
+    assert not set(re.findall(r".*(?:WARN|Could not convert TeX).*", (site.parent / "log.txt").read_text("utf-8")))
 
 
 class Links(HTMLParser):
@@ -67,7 +70,7 @@ class Links(HTMLParser):
 
 def test_no_link_is_broken_even_under_a_subfolder(site):
     pages = {path.relative_to(site).as_posix(): Links(path) for path in site.rglob("*.html")}
-    assert {"index.html", "docs/library.html", "pages/benchmarks.html", "pages/suites/odebench.html"} <= set(pages)
+    assert {"index.html", "docs/library.html", "pages/benchmarks.html", "pages/suites/odes/odebench.html"} <= set(pages)
     assert any(name.startswith("pages/examples/") for name in pages)
     broken = []
     for name, page in pages.items():
@@ -124,7 +127,7 @@ def test_pages_show_the_saved_numbers_with_losses_and_keep_text_inert():
     add_benchmarks(
         pages, [Measured(load_suite("tuning"), {"empdyn": saved(False, None), "operon": saved(True, False)})]
     )
-    suite, systems = (pages.files[f"{folder}/tuning.md"].decode() for folder in ("suites", "systems"))
+    suite, systems = (pages.files[f"{folder}/tuning.md"].decode() for folder in ("suites/odes", "systems"))
     assert "0.5 of 1" in suite and "An abacus" in suite and "No results are saved for ceiling" in suite
     assert re.search(r"Where empdyn loses.*solow.*2 of 2.*operon \(1\)", suite, re.DOTALL)
     assert "&lt;b&gt;{{&lt; env" in suite and "{{<" not in suite + systems

@@ -1,11 +1,13 @@
 """For each system of a suite: the true and the found equations, and their trajectories."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from html import escape as html_text
 from typing import Any
 
 import pandas as pd
 
+from empdyn.base.expression import Node, map_leaves, number
 from empdyn.base.model import Model
 from empdyn.base.parser import parse
 from empdyn.base.workers import progress
@@ -95,7 +97,7 @@ def _system(pages: Pages, measured: Measured, name: str, rows: pd.DataFrame) -> 
     if data or ceiling:
         yield "**True**" if data else "**The true form, fitted**"
         yield _typeset(data.truth if data else ceiling)
-    yield f"**Found by {escape(own['method'])}**: {escape(_outcome(own))}"
+    yield f"**Found** ({escape(own['method'])}): {escape(_outcome(own))}"
     yield _typeset(found)
     if data:
         comparable = found is not None and (found.kind == "map") == (data.truth.kind == "map")
@@ -145,4 +147,14 @@ def _model(record: Mapping[Any, Any], truth: Model | None) -> Model | None:
 
 
 def _typeset(model: Model | None) -> str:
-    return "" if model is None else typeset(model, Notation.of_model(model)).markdown()
+    """The model with its numbers rounded for reading."""
+    if model is None:
+        return ""
+
+    def rounded(leaf: Node) -> Node:
+        return number(float(f"{leaf.value:.4g}")) if leaf.op == "num" else leaf
+
+    laws, noise_laws = (
+        {state: map_leaves(law, rounded) for state, law in each.items()} for each in (model.laws, model.noise_laws)
+    )
+    return typeset(replace(model, laws=laws, noise_laws=noise_laws), Notation.of_model(model)).markdown()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from empdyn.recovery import results
+from empdyn.recovery.site.markup import slug
 from empdyn.recovery.suite import Suite, built_in_suites
 
 _SECTIONS = ("ODEs", "SDEs", "Maps", "Derivatives", "Pure noise", "R package", "Validation", "Speed")
@@ -24,7 +25,7 @@ class Measured:
     @property
     def path(self) -> str:
         """Of its page within `pages`, without the extension."""
-        return f"suites/{self.suite.name}"
+        return f"suites/{slug(self.suite.plan.section)}/{self.suite.name}"
 
     @property
     def criterion(self) -> str:
