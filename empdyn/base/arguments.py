@@ -69,6 +69,8 @@ def starting_states(model: Model, initial: Any, paths: int | None) -> Floats:
     if starts.ndim != 2 or starts.shape[1] != len(names):
         hint = " Earlier values go in `history`." if model.program.lags else ""
         raise SettingError(f"`initial` has {starts.shape[-1]} values, and needs one for each of {list(names)}.{hint}")
+    if paths is None and len(starts) > 1 and model.program.lags:
+        raise SettingError(f"`initial` has {len(starts)} rows. Give earlier values as `history`, or set `paths`.")
     if paths is not None and len(starts) not in (1, paths):
         raise SettingError(f"`initial` has {len(starts)} rows, but `paths` is {paths}. Give one row, or one a path.")
     return np.broadcast_to(starts, (paths or len(starts), len(names)))

@@ -136,7 +136,7 @@ def follow(
     needed = (grid[-1] - grid[0]) / longest if longest else 0.0
     # A long path is no stall, unless the law is so stiff that the work would take minutes.
     planned += int(needed) if needed * count < _MOST_PLANNED_STEPS else 0
-    budget = max_steps or 20 * planned + min(5 * _STEPS, 25 * _STEPS // count)
+    budget = max_steps or 20 * planned + 5 * _STEPS // count
     totals = np.zeros((0, 0)) if shocks is None else floats(shocks)
     seeds = np.random.SeedSequence(seed).generate_state(count).astype(np.int64)
 

@@ -5,17 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from empdyn.base.expression import ZERO, Node, number, size, variable
-from empdyn.base.formula import to_text
+from empdyn.base.expression import ZERO, Node, number, size, variable, with_numbers
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.program import assemble
 from empdyn.base.result import Result
-from empdyn.discovery.estimate import estimate
 from empdyn.discovery.terms import Equation, named
-from empdyn.spec.analysis import Analysis
 from empdyn.validate.record import Record
-from empdyn.validate.refitting import attempt, equation_of, form_of
+from empdyn.validate.refitting import equation_of, form_of
 from empdyn.validate.replicates import Source, autoregressions, correlated_noise, white_noise
 
 
@@ -23,11 +20,12 @@ def best_rival(result: Result, record: Record) -> Model | None:
     """A law that the data cannot tell from this one, else the runner-up, else this one without its weakest term.
 
     A longer runner-up is passed over. It lost for its length, and some longer law mimics any law as closely as one
-    likes, so no data would ever pass a test against it.
+    likes, so no data would ever pass a test against it. So is one that lacks several terms, and is no near miss.
     """
     model, others = result.model, [rival.model for rival in result.rivals]
-    if result.runner_up is not None and _length(result.runner_up) <= _length(model):
-        others.append(result.runner_up)
+    second = result.runner_up
+    if second and _length(second) <= _length(model) and len(model.constants) - len(second.constants) in (0, 1):
+        others.append(second)
     for other in others:
         if other.variables == model.variables and form_of(other) != form_of(model):
             return other
@@ -39,15 +37,20 @@ def _length(model: Model) -> int:
 
 
 def _without_weakest_term(result: Result, record: Record) -> Model | None:
-    model, series, rows = result.model, result.series, np.arange(record.first_row(0), record.rows(0).stop)
+    """The other terms make up for it by least squares on the rates. A refit of so wrong a law would often go wild."""
+    model, rows = result.model, np.arange(record.first_row(0), record.rows(0).stop)
     equations, options = [equation_of(model, law) for law in model.laws.values()], []
+    # A term that does not move with the fitted constants is known, and not in doubt.
+    free = [name for name in model.constants if name not in result.analysis.fixed]
+    moved = model.with_constants({name: model.constants[name] * (1 + 1e-6 * n**2) for n, name in enumerate(free, 1)})
     for index, equation in enumerate(equations):
+        other = equation_of(moved, model.laws[model.states[index]])
         if len(equation.terms) < 2:
             continue
         program = assemble([term.node for term in equation.terms], model.program.variables)
         columns = np.nan_to_num(program.evaluate(record.arguments(0, rows, program)), posinf=0.0, neginf=0.0)
         sizes, target = np.maximum(np.abs(columns).max(axis=0), 1e-300), columns @ equation.coefficients
-        for term in range(len(equation.terms)):
+        for term in [n for n, pair in enumerate(equation.pairs()) if pair not in other.pairs()]:
             design, kept = np.delete(columns / sizes, term, axis=1), equation.without(term).terms
             weights = np.linalg.lstsq(design, target, rcond=None)[0]
             loss = np.linalg.norm(target - design @ weights) / (np.linalg.norm(target) or 1.0)
@@ -56,20 +59,10 @@ def _without_weakest_term(result: Result, record: Record) -> Model | None:
         return None
     _, index, equations[index] = min(options, key=lambda option: option[0])
     naming = named(equations, taken=[*model.program.variables, *model.parameters])
-    noise = {state: to_text(law) for state, law in model.noise_laws.items()} if model.kind == "sde" else {}
-    changes = {
-        "kind": model.kind,
-        "equations": dict(zip(model.states, map(to_text, naming.laws), strict=True)),
-        "diffusion": noise,
-        "start": naming.values,
-        "bounds": {},
-        "fixed": {},
-        "by_run": False,
-        "hypotheses": {},
-        "search": Analysis().search,
-    }
-    fitted, _ = attempt(estimate, series, result.analysis.model_copy(update=changes))
-    return fitted.model if fitted else None
+    laws = dict(zip(model.states, naming.laws, strict=True))
+    known = dict(zip(model.parameters, record.constants(0), strict=True))
+    noise_laws = {state: with_numbers(law, known) for state, law in model.noise_laws.items()}
+    return replace(model, laws=laws, noise_laws=noise_laws, constants=naming.values, by_run=())
 
 
 def null_source(record: Record) -> tuple[Source, str]:

@@ -13,7 +13,7 @@ from empdyn.base.result import Result
 from empdyn.base.workers import thread_map
 from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.validate.alternatives import best_rival, null_source
-from empdyn.validate.record import Record, record_of
+from empdyn.validate.record import Record, check_result, record_of
 from empdyn.validate.refitting import attempt, form_of, repeated
 from empdyn.validate.replicates import Source, correlated_noise, memory_of
 from empdyn.validate.verdict import NULL, RIVAL, SELECTED, verdict_of, wilson
@@ -57,6 +57,7 @@ def recovery_test(
     The data keep the user's times, gaps, inputs and noise level, and the residuals' autocorrelation. With no
     replicates there is no test.
     """
+    check_result(result)
     analysis, series, searched = analysis or result.analysis, result.series, not result.analysis.equations
     asked = (
         analysis.appendix if replicates is None else analysis_from({"appendix": {"replicates": replicates}}).appendix
@@ -69,7 +70,7 @@ def recovery_test(
     sources = {SELECTED: (Source(record, noise), _text(result.model))}
     if not any(each.code == "nothing_found" for each in result.findings):
         if (rival := best_rival(result, record)) is not None:
-            rival = replace(rival, measurements=rival.measurements or record.model.measurements)
+            rival = replace(rival, measurements=record.model.measurements)
             sources[RIVAL] = (Source(Record(rival, series, record.states), noise), _text(rival))
         sources[NULL] = null_source(record)
     tasks = [
@@ -78,7 +79,7 @@ def recovery_test(
         for index in range(own if name == SELECTED else false)
     ]
     found = thread_map(
-        lambda task: _trial(result, sources[task[0]][0], task[1]), tasks, analysis.threads, "Recovery test"
+        lambda task: _trial(result, sources[task[0]][0], *task), tasks, analysis.threads, "Recovery test"
     )
     outcomes = {name: [each for task, each in zip(tasks, found, strict=True) if task[0] == name] for name in sources}
     table = pd.DataFrame([_summary(name, sources[name][1], each) for name, each in outcomes.items()])
@@ -106,13 +107,14 @@ def _default_replicates(result: Result) -> tuple[int, int]:
     return (4, 3) if work <= 40_000 else (2, 1)
 
 
-def _trial(result: Result, source: Source, seed: list[int]) -> _Outcome:
+def _trial(result: Result, source: Source, name: str, seed: list[int]) -> _Outcome:
     """A path that runs away is no data set that the user could have had, so another is drawn."""
     tries = (attempt(source.series, [*seed, number])[0] for number in range(_SIMULATIONS_A_REPLICATE))
     series = next((each for each in tries if each is not None), None)
     if series is None:
         return _Outcome(simulated=False)
-    found, _ = attempt(repeated, result, series)
+    # Weighing the kinds again would double the work. Only data with no dynamics leave the kind in doubt.
+    found, _ = attempt(repeated, result, series, name == NULL)
     if found is None:
         return _Outcome(simulated=True)
     if not result.analysis.equations:
@@ -129,7 +131,7 @@ def _objection(result: Result, found: Result) -> str:
     if lost := [name for name in _clear_of_zero(result) if name not in _clear_of_zero(found)]:
         return f"{', '.join(lost)} not clear of zero"
     real, new = result.parameters, found.parameters["estimate"].reindex(result.parameters.index)
-    far = (new - real["estimate"]).abs() > np.maximum(4 * real["std_error"], 0.1 * real["estimate"].abs())
+    far = (new - real["estimate"]).abs() > np.maximum(4 * real["std_error"], 0.01 * real["estimate"].abs())
     moved = [name for name in real.index[far] if name in result.model.constants]
     return f"other values of {', '.join(moved)}" if moved else ""
 

@@ -91,8 +91,10 @@ def _portrait(system: System, fixed: Sequence[FixedPoint]) -> Portrait | None:
         near = [low, high, *(x for each in fixed if low - width / 2 < (x := each.state[name]) < high + width / 2)]
         axes.append(np.linspace(min(near) - width / 20, max(near) + width / 20, 201 if len(system.low) == 1 else 25))
     grid = np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
-    frames = (pd.DataFrame(each, columns=list(model.variables)) for each in (grid, system.at_rest(grid)[0]))
-    return Portrait(model.variables, *frames)
+    rates, usual = system.at_rest(grid)[0], system.at_rest(system.sample(200, observed=True))[0]
+    # A pole beyond the data would flatten the rest of the picture.
+    rates[(np.abs(rates) > 3 * np.nan_to_num(np.abs(usual)).max(axis=0)).any(axis=1)] = np.nan
+    return Portrait(model.variables, *(pd.DataFrame(each, columns=list(model.variables)) for each in (grid, rates)))
 
 
 def _sentences(

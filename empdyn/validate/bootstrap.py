@@ -11,7 +11,7 @@ from empdyn.base.result import Result
 from empdyn.base.workers import thread_map
 from empdyn.discovery.estimate import refit
 from empdyn.spec.analysis import analysis_from
-from empdyn.validate.record import record_of
+from empdyn.validate.record import check_result, record_of
 from empdyn.validate.refitting import attempt
 from empdyn.validate.replicates import Source, block_noise, memory_of, white_noise
 
@@ -43,6 +43,7 @@ def bootstrap(
         {"seed": seed, "validation": {"bootstrap": {"replicates": replicates, "method": method, "block": block}}}
     )
     check_share("level", level)
+    check_result(result)
     series, names = result.series, list(result.model.constants)
     # Blocks of shocks that are white would carry their chance correlations into the law, as a bias.
     is_white = result.model.kind != "ode" and not any(each.size for each in memory_of(result))

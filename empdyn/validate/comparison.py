@@ -10,7 +10,7 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.workers import progress
 from empdyn.validate.bands import bands_of
-from empdyn.validate.record import bounded_rows, record_of, starts_from, trusted_values
+from empdyn.validate.record import TOLERANCE, bounded_rows, record_of, starts_from, trusted_values
 from empdyn.validate.uncertainty import undetermined
 
 _SHOWN_ROWS = 1_000
@@ -56,7 +56,7 @@ def compare_with_data(
         times, constants = series.times[rows], draws.constants[model.constant_names(label)]
         found = record.follow(
             run, first, times, starts, constants=constants.to_numpy(), noise=True, seed=[seed, run], method=method,
-            tolerance=1e-6, threads=threads,
+            threads=threads,
         )  # fmt: skip
         errors = draws.noise[:, None] * record.noise_factors[rows]
         table = bands_of(record.model, found, times, errors, level, [seed, run, 2])
@@ -81,7 +81,7 @@ def _scores(bands: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for state, each in bands.dropna(subset="observed").groupby("state", sort=False):
         observed = each["observed"].to_numpy()
-        errors, slack = observed - each["median"].to_numpy(), 1e-9 * np.abs(observed)
+        errors, slack = observed - each["median"].to_numpy(), 100 * TOLERANCE * np.ptp(observed)
         # A limit is missing where diverging paths have opened the band; with no median there is no band at all.
         outside = (observed + slack < each["predicted_lower"]) | (observed - slack > each["predicted_upper"])
         coverage = (~outside & each["median"].notna()).mean()

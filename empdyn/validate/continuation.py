@@ -109,7 +109,10 @@ def bifurcations_on(family: Family, branch: Floats) -> Iterator[Bifurcation]:
                     right, beyond = middle, here
                 if np.linalg.norm(chord) < 1e-11:
                     break
-            yield _named(family, right if beyond > count else left, min(count, beyond))
+            point = right if beyond > count else left
+            # At a pole an eigenvalue changes sign by way of infinity, and there is no fixed point.
+            if np.abs(family.spectrum(point)[min(count, beyond)]) < 1e4 * system.pace:
+                yield _named(family, point, min(count, beyond))
             left, count = right, beyond
 
 

@@ -13,10 +13,10 @@ from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.workers import thread_map
 from empdyn.discovery.estimate import refit
-from empdyn.errors import SettingError
+from empdyn.errors import SettingError, suggest
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.validation import FoldSettings
-from empdyn.validate.record import bounded_rows, trusted_values
+from empdyn.validate.record import bounded_rows, check_result, trusted_values
 from empdyn.validate.refitting import form_of, repeated
 from empdyn.validate.scores import by_horizon, by_state, r_squared, relative_errors
 from empdyn.validate.trials import Trial, run_fold
@@ -57,6 +57,9 @@ def cross_validate(result: Result, *, seed: int = 0, threads: int | None = None,
     The settings are the keys under `validation`: folds, scheme, horizon, window, gap, refit_derivative,
     repeat_search and max_rows.
     """
+    check_result(result)
+    for key in settings.keys() - FoldSettings.model_fields.keys():
+        raise SettingError(f'Cross-validation has no setting "{key}".{suggest(key, FoldSettings.model_fields)}')
     return cross_validated(result, analysis_from({"seed": seed, "validation": settings}).validation, seed, threads)
 
 

@@ -16,7 +16,7 @@ from empdyn.spec.analysis import analysis_from
 from empdyn.spec.validation import ForecastSettings, Scenario
 from empdyn.validate.bands import bands_of
 from empdyn.validate.futures import changed, future_inputs, future_times
-from empdyn.validate.record import record_of, starts_from
+from empdyn.validate.record import check_result, record_of, starts_from
 from empdyn.validate.uncertainty import undetermined
 
 BASELINE = "baseline"
@@ -44,8 +44,7 @@ def forecast(
     `inputs` a table. The bands hold the uncertainty of the constants and of the last state, and the process noise.
     They do not hold doubt about the law's form, or about future inputs.
     """
-    if not isinstance(result, Result):
-        raise SettingError("A forecast needs the result of a fit, with its data and uncertainty, not the model alone.")
+    check_result(result)
     scenarios = settings.pop("scenarios", None) or {}
     if not isinstance(scenarios, Mapping) or not all(isinstance(each, Mapping) for each in scenarios.values()):
         raise SettingError(
@@ -94,7 +93,7 @@ def forecast_of(
         found = record.follow(
             run, last, times, starts, constants=changed(constants, settings.parameters | own.parameters, "parameters"),
             inputs=future_inputs(record, run, {**settings.inputs, **own.inputs}, times),
-            noise=True, seed=[seed, run], method=method, tolerance=1e-6, threads=threads,
+            noise=True, seed=[seed, run], method=method, threads=threads,
         )  # fmt: skip
         table = bands_of(record.model, found, times, draws.noise[:, None], settings.level, [seed, run, 2])
         surviving = np.tile(np.isfinite(found.values).all(axis=2).mean(axis=0), len(model.states))

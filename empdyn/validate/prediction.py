@@ -24,7 +24,7 @@ def mean_path(record: Record, run: int, origin: int, rows: Ints, start: Floats |
         # Chaos forgets a start that is a little uncertain, and one path alone would then be a bad guess.
         normals = np.random.default_rng(seed).standard_normal((_PATHS // 2, starts.shape[1]))
         starts = measured(model, np.repeat(starts, _PATHS, axis=0), np.vstack([normals, -normals]))
-    paths = record.follow(run, origin, times, starts, noise=True, seed=seed, tolerance=1e-7, threads=1)
+    paths = record.follow(run, origin, times, starts, noise=True, seed=seed, threads=1)
     if np.mean(paths.status != 0) > 0.25:
         raise FitError(f"Its forecast ends early. {record.outcome(paths, times)[2]}")
     return paths.values[paths.status == 0, 1:].mean(axis=0)

@@ -17,9 +17,11 @@ from empdyn.base.program import Program
 from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, values_at
+from empdyn.errors import SettingError
 from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.validate.uncertainty import Draws, draw
 
+TOLERANCE = 1e-7
 _LEAST_ROWS_OF_A_RUN = 200
 _MOST_RUNS = 100
 
@@ -74,6 +76,7 @@ class Record:
             first += max(int(np.searchsorted(clock[first:row], clock[row] - 2 * reach)) - 2, 0)
             past = interpolate(clock[first : row + 1], self.states[first : row + 1])
         options = {"constants": self.constants(run), "inputs": self.inputs(run), "past": past, **options}
+        options.setdefault("tolerance", TOLERANCE)
         return follow(self.model, self.states[row] if starts is None else starts, times, **options)
 
     def arguments(self, run: int, rows: Ints, program: Program) -> Floats:
@@ -96,8 +99,16 @@ class Record:
         return paths.outcome(series.time, times, lambda time: dates_of(series, [time])[0].strftime(layout))
 
 
+def check_result(result: object) -> None:
+    """Refuse a bare model where the data and the uncertainty are needed too."""
+    if not isinstance(result, Result):
+        kind = type(result).__name__
+        raise SettingError(f"This needs the result of `discover`, `fit` or `load`, with its data, not a {kind}.")
+
+
 def record_of(result: Result) -> Record:
     """A trajectory or a smoother knows a state better than one observation does; a one-step prediction does not."""
+    check_result(result)
     series, model = result.series, result.model
     observed = np.pad(series.values, ((0, 0), (0, len(model.variables) - len(model.states))), constant_values=np.nan)
     first, second = (result.fitted, observed) if model.kind == "ode" else (observed, result.fitted)
@@ -127,7 +138,9 @@ def starts_from(
 ) -> tuple[Floats, Draws]:
     """Draws of a starting state, and of the rest. With no `joint` covariance it is as uncertain as a measurement."""
     draws = draw(result, count, seed, joint)
-    starts = state + draws.offsets
+    # However exact the data, no path is surer than the integrator, whose errors chaos magnifies like any others.
+    blur = np.random.default_rng([*seed, 3]).standard_normal(draws.offsets.shape) * (record.model.kind == "ode")
+    starts = state * (1 + 10 * TOLERANCE * blur) + draws.offsets
     if joint is None:
         normals = np.random.default_rng([*seed, 1]).standard_normal((count, len(record.model.states)))
         starts[:, : normals.shape[1]] = measured(record.model, starts, normals)

@@ -24,11 +24,14 @@ def attempt(work: Callable[..., _Value], *arguments: Any) -> tuple[_Value | None
         return None, str(error) or type(error).__name__
 
 
-def repeated(result: Result, series: Series) -> Result:
-    """The whole search, or the fit from its own starts, on other data. The kind of law stays as it was chosen."""
+def repeated(result: Result, series: Series, any_kind: bool = True) -> Result:
+    """The whole search, or the fit from its own starts, on other data. Without `any_kind`, it keeps the kind."""
     analysis = result.analysis
+    # A result holds the kind that was chosen, and a finding if the user left that choice to the evidence.
+    was_open = not analysis.equations and any(each.code == "kind" for each in result.findings)
+    kind = "auto" if any_kind and was_open else result.model.kind
     search = analysis.search.model_copy(update={"checkpoint": None})
-    return estimate(series, analysis.model_copy(update={"kind": result.model.kind, "hypotheses": {}, "search": search}))
+    return estimate(series, analysis.model_copy(update={"kind": kind, "hypotheses": {}, "search": search}))
 
 
 def equation_of(model: Model, law: Node) -> Equation:

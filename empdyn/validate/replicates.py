@@ -47,7 +47,7 @@ class Source:
             rows = slice(record.first_row(run), record.rows(run).stop)
             times, own = record.series.times[rows], None if shocks is None else shocks[rows]
             paths = record.follow(
-                run, rows.start, times, noise=own is not None, shocks=own, seed=[*seed, run], threads=1
+                run, rows.start, times, noise=own is not None, shocks=own, seed=[*seed, run], threads=1, tolerance=1e-11
             )
             if paths.status.any():
                 raise FitError(f"The simulation ended early. {record.outcome(paths, times)[2]}")

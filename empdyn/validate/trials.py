@@ -106,7 +106,7 @@ def _restarts(
 ) -> Iterator[pd.DataFrame]:
     """A random law's forecasts soon fade, so short ones from many rows of the windows tell more than one."""
     record = Record(model, series, filled(series.values, series))
-    complete = np.isfinite(series.values).all(axis=1)
+    complete = np.isfinite(series.values.sum(axis=1))
     origins = [(each, row) for each in windows for row in each.rows[:-1][complete[each.rows[:-1]]]]
     for each, row in origins[:: max(-(-len(origins) // _RESTARTS), 1)]:
         later = np.arange(row + 1, min(row + _LONGEST_RESTART, each.rows[-1]) + 1)

@@ -11,6 +11,8 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.discovery.specified import bounds_of
 
+_VAGUE = 10.0
+
 
 @dataclass(frozen=True, eq=False)
 class Draws:
@@ -31,6 +33,10 @@ def draw(result: Result, count: int, seed: int | Sequence[int], joint: Floats | 
     """
     model, names = result.model, list(result.parameters.index)
     covariance = np.nan_to_num(result.covariance if joint is None else joint, posinf=0.0, neginf=0.0)
+    for row in map(names.index, _unbounded(result)):
+        # Only a combination of such constants matters, and it is curved. Holding one still leaves the rest its error.
+        if covariance[row, row] > (_VAGUE * result.model.constants[names[row]]) ** 2:
+            covariance = covariance - np.outer(covariance[row], covariance[row]) / covariance[row, row]
     rng, freedom = np.random.default_rng(seed), max(result.observations - result.estimated, 3)
     noise = np.sqrt(freedom / rng.chisquare(freedom, count))
     sizes = np.sqrt(np.abs(np.diag(covariance)))
@@ -52,14 +58,20 @@ def posterior_draws(result: Result, count: int = 1000, seed: int = 0) -> pd.Data
     return draw(result, count, seed).constants
 
 
+def _unbounded(result: Result) -> list[str]:
+    """The constants that the data do not determine."""
+    table = result.parameters.reindex([name for name in result.model.constants if name in result.parameters.index])
+    flagged = any(each.code == "unidentified" for each in result.findings)
+    loose = ~np.isfinite(table["std_error"]) | (flagged & (table["std_error"] > _VAGUE * table["estimate"].abs()))
+    return [name for name in table.index[loose] if name.partition("[")[0] not in result.analysis.fixed]
+
+
 def undetermined(result: Result) -> list[Finding]:
-    """A warning if some constants have no finite error, which draws then leave out."""
-    errors = result.parameters["std_error"]
-    names = [name for name in result.model.constants if name in errors and not np.isfinite(errors[name])]
-    if not (names := [name for name in names if name.partition("[")[0] not in result.analysis.fixed]):
+    """A warning if the draws have to leave out the uncertainty of some constants."""
+    if not (names := _unbounded(result)):
         return []
     message = (
-        f"The data do not determine {', '.join(names)}, so the bands leave out that uncertainty and may be too narrow. "
-        "Give a known value in `fixed`, or simplify the law."
+        f"The data do not determine {', '.join(names)}. The bands leave that out, and may be too narrow beyond the "
+        "record. Give a known value in `fixed`, or simplify the law."
     )
     return [Finding("bands", "warning", message)]

@@ -38,6 +38,11 @@ def verdict_of(result: Result, sources: pd.DataFrame, constants: pd.DataFrame, s
             f"This law does not fit the data, which overrides the recovery test: a wrong law also recovers itself. "
             f"{evidence} Resolve the misfit first."
         )
+    if "unidentified" in codes:
+        return "not identifiable", (
+            f"Data like these do not determine every constant of this law. {evidence} Give a known value in `fixed`, "
+            "or simplify the law."
+        )
     if own["upper"] < 0.5 or (others["lower"] > 0.4).any():
         return "not identifiable", (
             f"Data like these cannot identify this law. {evidence} Collect more rows, less noisy ones, or runs from "

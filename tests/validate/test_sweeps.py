@@ -32,6 +32,7 @@ def hopf(sign):
         (normal_form(x="x*(1 - lag(x, r))"), (0.5, 3), {np.pi / 2: "hopf"}),
         (law({"x": "r - x^2"}, "sde", {"x": "1"}, inputs=("r",)), (-1, 1), {0: "fold"}),
         (normal_form(x="r - x"), (0, 2), {}),
+        (normal_form(x="x - r*x/(1 + x)"), (-1, 2), {1: "transcritical"}),
     ],
 )
 def test_bifurcations_are_located_and_named(model, span, expected):
