@@ -51,7 +51,17 @@ _TEXTBOOK = {
 _ODD_DEGREE = 4.0
 _FURTHER_ATOM = 0.5
 _ODD_ATOM = 3.0
-_OPERATORS = {"add": 1.0, "sub": 1.0, "mul": 1.0, "neg": 0.0, "div": 3.5, "sin": 3.0, "cos": 4.0, "abs": 4.0, "lag": 3.0}
+_OPERATORS = {
+    "add": 1.0,
+    "sub": 1.0,
+    "mul": 1.0,
+    "neg": 0.0,
+    "div": 3.5,
+    "sin": 3.0,
+    "cos": 4.0,
+    "abs": 4.0,
+    "lag": 3.0,
+}
 _RARE_OPERATOR = 5.0
 _FREE_EXPONENT = 4.0
 _LETTERS = "uvwabcdefghijklmnopqrstxyz"
@@ -109,16 +119,17 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
     lengths: dict[Term, list[float]] = {}
     length, patterns = 0.0, set()
     for equation, own in zip(equations, owners, strict=True):
-        pattern = tuple(sorted(_role(term, own) for term in equation.terms)) if len(equations) > 1 else ()
+        pattern, each, opening = _equation_lengths(equation.terms, own, choices)
         share = _MIRRORED_SHARE if pattern in patterns else 1.0
         patterns.add(pattern)
-        for term in equation.terms:
-            lengths.setdefault(term, []).append(share * term_length(term, own, choices))
-        # Many rates are proportional to their own state, as a population's is.
-        if any(own not in _leaves(term.node) for term in equation.terms):
-            length += share * _OPEN_EQUATION
+        length += share * opening
+        for term, alone in zip(equation.terms, each, strict=True):
+            lengths.setdefault(term, []).append(share * alone)
     atoms: set[Node] = set()
     for term, uses in lengths.items():
+        if len(uses) == 1 and not term.atoms:
+            length += uses[0]
+            continue
         first, *again = sorted(uses)
         saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in term.atoms if atom in atoms)
         length += max(first - saved, _TERM * _MIRRORED_SHARE) + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
@@ -126,7 +137,13 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
     return length
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
+def _equation_lengths(terms: tuple[Term, ...], own: Node | None, choices: int) -> tuple[str, list[float], float]:
+    """An equation's pattern, its terms' lengths, and a charge unless it is proportional to its own state."""
+    opening = _OPEN_EQUATION if any(own not in _leaves(term.node) for term in terms) else 0.0
+    return str(sorted(_role(term, own) for term in terms)), [term_length(term, own, choices) for term in terms], opening
+
+
 def _role(term: Term, own: Node | None) -> tuple[object, ...]:
     """A term's form, with only the equation's own state told from the other variables."""
     powers = sorted((leaf == own, exponent) for leaf, exponent in term.powers)

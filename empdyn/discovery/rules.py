@@ -52,7 +52,7 @@ class Rules:
     factor: Node
 
     def admits_term(self, term: Term) -> bool:
-        if term.shape in self.forbidden:
+        if term.shape in self.forbidden or term in self.known:
             return False
         if self.factor == ONE:
             return True

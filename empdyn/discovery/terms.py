@@ -52,6 +52,10 @@ class Term:
     powers: tuple[tuple[Node, int], ...] = field(compare=False)
     atoms: tuple[Node, ...] = field(compare=False)
 
+    def __hash__(self) -> int:
+        # A string remembers its hash, and a tree does not.
+        return hash(self.shape)
+
 
 def term_of(*parts: Node) -> Term:
     """The product of the parts, in a canonical order."""

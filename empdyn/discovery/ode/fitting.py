@@ -117,7 +117,13 @@ def fit_form(form: Model, series: Series, analysis: Analysis, start: Start | Non
     record = Record(kept, smooth(kept), form.order, initial=analysis.initial)
     found = [_tried(form, record, analysis, start)] if start else []
     if not found or found[0][1].deviance == math.inf:
-        found = _from_scratch(form, record, analysis)
+        # Delays are compared on the same rows: those that have their past in the record at the longest of them.
+        longest = max((value for each in _delay_starts(form, record, analysis) for value in each.values()), default=0.0)
+        found = _from_scratch(form, replace(record, longest_delay=_DELAY_ROOM * longest), analysis)
+    for _ in range(3 if any(node.name for node in _delays(form)) and found else 0):
+        leader = min(found, key=_standing)[1].constants
+        keys = constants_for(form, len(series.runs), {}, analysis)[0]
+        found = [_tried(form, record, analysis, dict(start or {}) | dict(zip(keys, leader.values.tolist(), strict=True)))]
     record, best = min(found, key=_standing, default=(record, None))
     if best is None or best.deviance == math.inf:
         raise FitError(
@@ -142,7 +148,7 @@ def finished(form: Model, record: Record, best: Fit, series: Series, analysis: A
 
 
 def _standing(found: tuple[Record, Fit]) -> float:
-    return found[1].deviance / max(found[0].cells, 1)
+    return found[1].deviance
 
 
 def _delays(form: Model) -> list[Node]:
@@ -156,13 +162,13 @@ def _tried(form: Model, record: Record, analysis: Analysis, start: Start) -> tup
     if delays := _delays(form):
         for key, place in zip(listed, range(len(listed)), strict=True):
             if any(key in (node.name, *(run_constant(node.name, run) for run in form.runs)) for node in delays):
-                constants.lower[place] = max(constants.lower[place], 0.0)
+                constants.lower[place] = max(constants.lower[place], constants.values[place] / _DELAY_ROOM)
                 constants.upper[place] = min(constants.upper[place], _DELAY_ROOM * constants.values[place])
         longest = max(
             constants.upper[constants.places[:, form.parameters.index(node.name)]].max() if node.name else node.value
             for node in delays
         )
-        record = replace(record, longest_delay=float(longest) + 1e-300)
+        record = replace(record, longest_delay=max(float(longest), record.longest_delay, 1e-300))
         if record.cells <= len(listed) + len(form.variables):
             raise DataError(f"A delay of {longest:g} leaves too few rows that have their past in the record.")
     if np.isnan(record.path).any():
@@ -203,7 +209,7 @@ def _from_scratch(form: Model, record: Record, analysis: Analysis) -> list[tuple
     affordable = max(min(_MOST_DRAWS, 60_000 // len(record.series)), 3)
     for count, start in enumerate(islice(_drawn(form, record, analysis), affordable), 1):
         found = sorted([*found, _tried(form, record, analysis, start)], key=_standing)[:_AGREEING]
-        agree = len(found) == _AGREEING and (_standing(found[-1]) - _standing(found[0])) * record.cells < 1
+        agree = len(found) == _AGREEING and _standing(found[-1]) - _standing(found[0]) < 1
         if agree and count >= _FEWEST_DRAWS:
             break
     return found

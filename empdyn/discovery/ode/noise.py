@@ -109,14 +109,19 @@ def settled(
 
 def likeliest(record: Record, fit: Fit, analysis: Analysis) -> tuple[Record, Fit]:
     """The record and the fit under the errors that the settings name, or else under those with most evidence."""
-    families: list[ErrorFamily] = ["additive", "proportional"] if analysis.errors == "auto" else [analysis.errors]
-    if analysis.errors == "auto" and np.nanmin(record.series.values) > 0:
-        families.append("log")
+    found = (settled(record, fit, family, analysis.trials, 3) for family in families(record, analysis))
+    return min(found, key=lambda pair: pair[1].deviance + price(pair[0]))
 
-    def score(pair: tuple[Record, Fit]) -> float:
-        return pair[1].deviance + (_KNEE_PRICE * len(pair[0].measurements) if pair[0].family == "proportional" else 0)
 
-    return min((settled(record, fit, family, analysis.trials, 3) for family in families), key=score)
+def families(record: Record, analysis: Analysis) -> list[ErrorFamily]:
+    if analysis.errors != "auto":
+        return [analysis.errors]
+    return ["additive", "proportional", "log"] if np.nanmin(record.series.values) > 0 else ["additive", "proportional"]
+
+
+def price(record: Record) -> float:
+    """The charge for the errors' second constant, where they have one."""
+    return _KNEE_PRICE * len(record.measurements) if record.family == "proportional" else 0.0
 
 
 def correlation(record: Record, residuals: Floats) -> tuple[Floats, Floats]:

@@ -9,6 +9,8 @@ from empdyn.discovery.problem import Problem
 from empdyn.discovery.proposer import Proposal, Proposer
 from empdyn.discovery.terms import Equation, Term, constants_of
 
+_SHARING = 20.0
+
 
 class Option(NamedTuple):
     """An equation with the deviance that it is expected to add to a law."""
@@ -41,13 +43,22 @@ def expected_score(judge: Judge, added: float, law: Law) -> float:
     return added + judge.length(law) + judge.price(constants)
 
 
+def _promising(judge: Judge, pools: Sequence[Sequence[Option]], index: int) -> list[Option]:
+    """One equation's options, best first, without those that no sharing could make up for."""
+    law = tuple(pool[0].equation for pool in pools)
+    scores = [expected_score(judge, added, swapped(law, index, equation)) for added, equation in pools[index]]
+    order = sorted(range(len(scores)), key=scores.__getitem__)[: max(60 // len(pools), 4)]
+    return [pools[index][place] for place in order if scores[place] < scores[order[0]] + _SHARING]
+
+
 def combined(judge: Judge, pools: Sequence[Sequence[Option]], count: int) -> list[Law]:
     """The laws of best expected score, with one option for each equation. What they share costs less."""
     if not all(pools):
         return []
+    pools = [_promising(judge, pools, index) for index in range(len(pools))]
     beam = [(sum(pool[0].added for pool in pools), tuple(pool[0].equation for pool in pools))]
     for index, pool in enumerate(pools):
         grown = [(added + more - pool[0].added, swapped(law, index, new)) for added, law in beam for more, new in pool]
         beam = sorted(grown, key=lambda each: expected_score(judge, *each))
-        beam = beam[: count if index == len(pools) - 1 else max(2 * count, 24 // len(pools))]
+        beam = beam[: count if index == len(pools) - 1 else max(count, 24 // len(pools))]
     return [law for _, law in beam]

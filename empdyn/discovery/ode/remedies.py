@@ -97,6 +97,13 @@ def _falls_short(rounds: Rounds) -> bool:
     return fit.deviance == math.inf or noise.largest_miss(rounds.judge.record, fit.shot.levels)[2] > noise.SLIGHT
 
 
+def _is_forced(rounds: Rounds) -> bool:
+    """Whether a term or two in time remove the misfit. Many would trace any curve that repeats."""
+    clock = rounds.leaves[-1]
+    terms = {term for equation in rounds.judge.best.law for term in equation.terms if clock in walk(term.node)}
+    return len(terms) <= 2 and not _falls_short(rounds)
+
+
 def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
     """The search whose law is to be reported, and what the remedies that were not adopted have shown."""
     record, search = rounds.judge.record, rounds.judge.analysis.search
@@ -111,7 +118,7 @@ def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
             rounds = delayed.rounds
             rounds.conclude()
     short = _falls_short(rounds) and len(record.series) >= _FEWEST_ROWS and not rounds.stop()
-    timed = _timed(rounds, values) if search.explicit_time is True or (search.explicit_time and short) else None
+    timed = _timed(rounds, values) if search.explicit_time is True or (search.explicit_time and short and search.degree is None and rounds.few) else None
     diagnoses: dict[str, _Remedy] = {}
     # A restricted search is expected to fall short, and many states would make these further searches slow.
     if short and len(record.variables) <= 2 and not rounds.judge.delay and search.degree is None:
@@ -125,7 +132,7 @@ def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
     if (
         timed
         and timed.gain > 0
-        and (search.explicit_time is True or (timed.gain > rival and not _falls_short(timed.rounds)))
+        and (search.explicit_time is True or (timed.gain > rival and _is_forced(timed.rounds)))
     ):
         timed.rounds.conclude()
         second = diagnoses.get("missing_state")

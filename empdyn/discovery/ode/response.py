@@ -234,7 +234,9 @@ def relaxing_problem(grid: Quadrature, leaves: Sequence[Node], column: int, leve
 
     pointwise = tuple(np.append(each, np.zeros(len(probed))) for each in smoothed_rate(grid, column))
     target = np.append(target, -firmness * decay)
-    return Problem(np.vstack([rows, nudged]), target, transform, response.cells, response.rest, (pointwise[0], pointwise[1]))
+    return Problem(
+        np.vstack([rows, nudged]), target, transform, response.cells, response.rest, (pointwise[0], pointwise[1])
+    )
 
 
 def _own_rate(grid: Quadrature, levels: Floats, rates: Floats) -> Floats:

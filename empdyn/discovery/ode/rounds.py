@@ -8,6 +8,7 @@ import numpy as np
 
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, number, variable
+from empdyn.discovery.description import law_length
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.ode import noise, outliers
 from empdyn.discovery.ode.judge import Candidate, Judge, Law, alike, form_of
@@ -24,7 +25,7 @@ from empdyn.spec.analysis import Analysis
 _MOST_ROUNDS = 12
 _WORTH_JUDGING = 16.0
 _FEW_VARIABLES = 4
-_LONG = 11.0
+_LONG = 14.0
 _LEAP = 50.0
 _OTHER_LEADERS = 3
 
@@ -81,11 +82,20 @@ class Rounds:
         judge = self.judge
         if judge.score(judge.best) == math.inf or self.stop():
             return
-        record, fit = noise.likeliest(judge.record, self.smoothing(judge.best), judge.analysis)
+        # A short record may suit one law with one family of errors, and another law with another.
+        leaders = judge.ranked()[: max(min(1000 // judge.record.cells, 5), 1)]
+        found = [
+            (each, *noise.likeliest(judge.record, self.smoothing(each), judge.analysis))
+            for each in leaders
+            if judge.score(each) < math.inf
+        ]
+        _, record, fit = min(
+            found, key=lambda f: f[2].deviance + noise.price(f[1]) + f[0].length + judge.price(f[0].constants)
+        )
         if (again := outliers.rescreened(record, values, fit.shot.levels, judge.analysis)) is not record:
             record, fit = noise.likeliest(again, fit, judge.analysis)
         if fit.deviance < math.inf:
-            judge.moved_to(record, 12)
+            judge.moved_to(record, 12 if self.few else 3)
 
     def misfitting(self) -> list[str]:
         record, fit = self.judge.record, self.judge.best.fit
@@ -93,13 +103,14 @@ class Rounds:
             return list(self.states)
         return noise.misfitting(record, record.residuals(fit.shot.levels))
 
-    def _is_long(self, index: int, law: Law) -> bool:
-        return self.proposer.length([self.states[index]], [law[index]]) > _LONG + 4 * math.log(len(self.leaves))
-
-    def unsatisfied(self) -> bool:
-        """Whether the best law misfits, or is so long that it may stand in for a form not yet proposed."""
-        law = self.judge.best.law
-        return bool(self.misfitting()) or any(self._is_long(index, law) for index in range(len(law)))
+    def unsatisfied(self) -> list[int]:
+        """The equations that misfit, or are so long that they may stand in for a form not yet proposed."""
+        failing, law = self.misfitting(), self.judge.best.law
+        return [
+            index
+            for index, (state, equation) in enumerate(zip(self.states, law, strict=True))
+            if state in failing or (self.few and law_length([equation], [variable(state)], 2) > _LONG)
+        ]
 
     def conclude(self) -> None:
         """Score by unbroken trajectories alone, and count correlated residuals as fewer."""
@@ -140,7 +151,7 @@ class Rounds:
     def improve(self, wide: bool, evolving: bool = False) -> None:
         """Change one equation at a time, and then several, until the best law stays the best."""
         judge = self.judge
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MOST_ROUNDS if self.few or not wide else 3):
             best = judge.best
             key = (form_of(best.law), wide, evolving, judge.record, judge.share, judge.lenient)
             if key in self._seen or judge.score(best) == math.inf or self.stop():
@@ -156,14 +167,13 @@ class Rounds:
         if judge.score(best) == math.inf:
             return
         fit, laws = self.smoothing(best), []
-        for index, state in enumerate(self.states if judge.record.order == 1 else ()):
-            if self._is_long(index, best.law) or state in self.misfitting():
-                levels = fit.shot.levels.copy()
-                levels[:, index] = judge.record.guide.levels[:, index]
-                for pace in (0.4, 1.5):
-                    problem = relaxing_problem(grid, self.leaves, index, levels, pace)
-                    found = proposer.from_terms(state, problem, wide=False, keep=3, each=2)
-                    laws += [swapped(best.law, index, each.equation) for each in found]
+        for index in self.unsatisfied()[:_FEW_VARIABLES] if judge.record.order == 1 else ():
+            levels = fit.shot.levels.copy()
+            levels[:, index] = judge.record.guide.levels[:, index]
+            for pace in (0.4, 1.5):
+                problem = relaxing_problem(grid, self.leaves, index, levels, pace)
+                found = proposer.from_terms(self.states[index], problem, wide=False, keep=3, each=2)
+                laws += [swapped(best.law, index, each.equation) for each in found]
         judge.consider(laws)
         self.improve(wide=True)
         for _ in range(_OTHER_LEADERS if self.few else 0):
@@ -207,6 +217,8 @@ class Rounds:
     def _pools(self, law: Law, problems: Sequence[Problem], wide: bool, evolving: bool) -> list[list[Option]]:
         """Options for each equation, best first, with deviances measured from that of the equation as it stands."""
         proposer, pools, origins = self.proposer, [], []
+        everywhere = self.judge.analysis.backend == "pysr"
+        evolved_equations = () if not evolving else range(len(law)) if everywhere else self.unsatisfied()[:_FEW_VARIABLES]
         for index, (state, problem, current) in enumerate(zip(self.states, problems, law, strict=True)):
             familiar = [term for other, equation in enumerate(law) if other != index for term in equation.terms]
             standing, extra = proposer.refined(state, problem, current), self.extra(problem, current)
@@ -215,7 +227,7 @@ class Rounds:
             )
             origins.append(standing.deviance if standing.deviance < math.inf else found[0].deviance if found else 0.0)
             pool = [Option(origins[-1], current), *options_from(proposer, state, problem, found, familiar)]
-            if evolving:
+            if index in evolved_equations:
                 seeds = [option.equation for option in self._ordered(pool, law, index)[:16]]
                 evolved = evolve(proposer, state, problem, seeds, self.judge.analysis, self.stop)[:16]
                 pool += [Option(each.deviance, each.equation) for each in evolved]
@@ -223,12 +235,18 @@ class Rounds:
         # A function that one equation might take up is offered to the others, since two may afford what one cannot.
         for index, (state, problem) in enumerate(zip(self.states, problems, strict=True)):
             others = [option.equation for other, pool in enumerate(pools) if other != index for option in pool[:20]]
-            offered = list({term.shape: term for each in reversed(others) for term in each.terms if term.atoms}.values())
-            if wide and offered:
+            offered = list(
+                {term.shape: term for each in reversed(others) for term in each.terms if term.atoms}.values()
+            )
+            if wide and self.few and offered:
                 found = proposer.from_terms(state, problem, wide=False, seeds=[law[index]], familiar=offered, keep=6)
-                rich = [Option(each.deviance, each.equation) for each in found if set(each.equation.terms) & set(offered)]
+                rich = [
+                    Option(each.deviance, each.equation) for each in found if set(each.equation.terms) & set(offered)
+                ]
                 pools[index] = [*pools[index][:14], *rich[:6], *pools[index][14:]]
-        return [[Option(added - origin, each) for added, each in pool] for pool, origin in zip(pools, origins, strict=True)]
+        return [
+            [Option(added - origin, each) for added, each in pool] for pool, origin in zip(pools, origins, strict=True)
+        ]
 
     def _ordered(self, pool: Iterable[Option], law: Law, index: int) -> list[Option]:
         return sorted(pool, key=lambda each: expected_score(self.judge, each.added, swapped(law, index, each.equation)))

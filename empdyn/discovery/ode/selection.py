@@ -66,7 +66,7 @@ def _support(judge: Judge, chosen: Candidate, states: Sequence[str]) -> pd.DataF
     rows = []
     for (index, position, _), each in zip(drops, rest, strict=True):
         reached = np.isfinite(each.fit.deviances)
-        excess = (each.fit.deviances - chosen.fit.deviances)[reached][-1] if reached.any() else math.inf
+        excess = each.fit.deviances[reached][-1] - chosen.fit.deviances[reached][-1] if reached.any() else math.inf
         term = to_text(chosen.law[index].terms[position].node, 3)
         rows.append((states[index], term, model.coefficient_names[index][position], max(judge.share * excess, 0.0)))
     return pd.DataFrame(rows, columns=["state", "term", "constant", "excess"])
