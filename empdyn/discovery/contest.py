@@ -10,7 +10,7 @@ import numpy as np
 from empdyn.base.expression import is_linear, names, size
 from empdyn.base.result import Result
 from empdyn.base.series import Series
-from empdyn.discovery.texture import Texture
+from empdyn.discovery.texture import SURELY_ROUGH, Texture
 from empdyn.errors import DataError, FitError, SettingError
 from empdyn.spec.analysis import Analysis
 
@@ -21,6 +21,7 @@ _HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 6.0}
 _SLIGHT = 0.004
 """A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
 _LUCK = 6.0
+_CURVED, _SWIFT, _EXACT = 0.3, 0.75, 0.99
 
 
 def has_finding(result: Result, *codes: str) -> bool:
@@ -100,6 +101,12 @@ class Contest:
             found = self.enter("map")
             if found and not has_finding(found, "nothing_found") and not analysis.equations:
                 return
+        # A curve that bends within a few rows looks rough, and would be too coarsely sampled for an SDE in any case.
+        swift = texture.momentum > _CURVED and texture.persistence < _SWIFT and len(self.series.states) > 1
+        if swift and "ode" in self.results and sketch and not sketch.linear:
+            if sketch.explained > _EXACT:
+                self.enter("map")
+            return
         found = self.enter("sde")
         if sketch and dynamic:
             # A polynomial may be a poor sketch of a map that has lags or folds, so there it need only come close.
@@ -122,7 +129,9 @@ class Contest:
                 del kinds["map"]
         if "sde" in kinds and "ode" in kinds and not results["sde"].model.noise_laws and not is_empty(results["sde"]):
             del kinds["sde"]
-        # Process noise absorbs any misfit. Where the paths are not rough, an SDE must show that it leaves none.
-        if "sde" in kinds and "ode" in kinds and texture.roughness < 0 and has_finding(results["sde"], "misfit"):
-            del kinds["sde"]
+        if "sde" in kinds and "ode" in kinds and (texture.roughness < 0 or texture.momentum > _CURVED):
+            # Process noise absorbs any misfit. Where the paths may be curves, an SDE must show that it leaves none.
+            doubts = {each.code for each in results["sde"].findings if each.severity != "info"}
+            if doubts & {"sampling", "convergence"} or ("misfit" in doubts and texture.roughness < SURELY_ROUGH):
+                del kinds["sde"]
         return min(kinds, key=self.score)

@@ -21,18 +21,13 @@ from empdyn.errors import SettingError
 from empdyn.spec.analysis import Analysis
 
 _NAMES = {"ode": "an ODE", "sde": "an SDE", "map": "a map"}
-_SHORT, _LONG = 500, 2000
+_FEW, _SHORT, _LONG = 50, 500, 2000
 _PREDICTABLE, _STRONG, _DRIVEN = 0.8, 0.6, 4.0
 
 
 def settled_kind(series: Series, analysis: Analysis) -> tuple[str, list[Finding]]:
     """The kind that the settings leave, or "auto", with the reason where `kind` itself does not give it."""
-    if (
-        analysis.diffusion
-        and analysis.kind in ("ode", "map")
-        or analysis.likelihood == "euler"
-        and analysis.kind in ("ode", "map")
-    ):
+    if analysis.kind in ("ode", "map") and (analysis.diffusion or analysis.likelihood == "euler"):
         key = "diffusion" if analysis.diffusion else "likelihood: euler"
         raise SettingError(f"`{key}` belongs to an SDE, but `kind` is {analysis.kind}. Remove one of them.")
     if analysis.diffusion and not analysis.equations:
@@ -96,9 +91,11 @@ def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Resu
             contest.enter("map")
     elif _stochastic(analysis):
         contest.enter_stochastic(texture)
+    elif analysis.equations and _may_be_a_curve(texture):
+        contest.enter("ode")
     elif _seems_stochastic(texture, analysis.order, len(series.states)):
         contest.enter_stochastic(texture)
-        if not contest.results or analysis.equations and texture.rows < _LONG or _leaves_doubt(contest, texture):
+        if not contest.results or (analysis.equations and texture.rows < _LONG) or _leaves_doubt(contest, texture):
             contest.enter("ode")
     else:
         found = contest.enter("ode")
@@ -128,6 +125,12 @@ def by_evidence(series: Series, analysis: Analysis, estimate: Estimator) -> Resu
     return replace(result, findings=tuple(findings), tables=tables)
 
 
+def _may_be_a_curve(texture: Texture) -> bool:
+    """Equations with no diffusion are meant as an ODE, unless the data plainly say otherwise."""
+    diffuses = texture.rows >= _SHORT and not texture.momentum and texture.roughness > -ROUGH
+    return texture.persistent and texture.roughness < 2 * ROUGH and not diffuses
+
+
 def _seems_stochastic(texture: Texture, order: int, states: int) -> bool:
     """Whether to begin with the laws that have process noise."""
     if not texture.persistent:
@@ -135,7 +138,7 @@ def _seems_stochastic(texture: Texture, order: int, states: int) -> bool:
     if not texture.momentum:
         return texture.roughness > (-ROUGH if texture.rows < _LONG else -SURELY_ROUGH)
     # A lone random walk often seems to have a little momentum, and is quickly ruled out.
-    if states == order == 1 and texture.momentum < _STRONG and texture.roughness > ROUGH / 3:
+    if states == order == 1 and texture.rows >= _FEW and texture.momentum < _STRONG and texture.roughness > ROUGH / 3:
         return True
     # A fast curve looks rough too, but its changes go on. The search for an ODE is dear on a long record that has none.
     weak = texture.momentum < _STRONG or order == 2
@@ -188,7 +191,9 @@ def _looks_stochastic(ode: Result, texture: Texture) -> bool:
     """Whether what an ODE leaves is rough. A wrong or incomplete ODE leaves smooth residuals, and stays an ODE."""
     if has_finding(ode, "slight_misfit"):
         return False
-    if texture.roughness > (ROUGH if texture.momentum > _PREDICTABLE else 0 if texture.momentum else -2 * ROUGH):
+    # Real laws are approximate, and a few dozen rows cannot tell that from process noise.
+    curved = texture.momentum > _STRONG or texture.rows < _FEW
+    if texture.roughness > (ROUGH if curved else texture.momentum * ROUGH / 2 if texture.momentum else -ROUGH):
         return True
     # What a second-order SDE's noise does to its path is smooth, and measurement error soon hides the rest.
     return ode.model.order == 2 and has_finding(ode, "misfit")

@@ -37,6 +37,7 @@ class Judge:
 
     def __init__(self, record: Record, proposers: Proposers) -> None:
         self.record, self.proposers = record, proposers
+        self.passes = 0
         self._candidates: dict[tuple[object, ...], Candidate] = {}
         self._fitted: set[tuple[object, ...]] = set()
 
@@ -77,7 +78,9 @@ class Judge:
         if varying and tried(self.record, model, _FLOOR).deviance < start.fit.deviance - _EASED:
             # A proposed variance can fall to zero at a few rows. A floor under it lets the fit find its way out.
             model = maximize(self.record, model, least=_FLOOR).model
-        return self.keep(start.with_fit(maximize(self.record, model)))
+        fit = maximize(self.record, model)
+        self.passes += fit.passes
+        return self.keep(start.with_fit(fit))
 
     def under(self, record: Record) -> "Judge":
         """A judge of the same candidates by another likelihood. Only those that might win are fitted again."""

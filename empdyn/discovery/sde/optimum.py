@@ -29,6 +29,8 @@ class Fit:
     information: Floats | None = None
     """Of those constants; None where they were only tried."""
     converged: bool = False
+    passes: int = 1
+    """How many times the filter ran through the record."""
 
     @cached_property
     def trace(self) -> Trace:
@@ -111,4 +113,5 @@ def maximize(record: Record, model: Model, tolerance: float = ROUGH, least: floa
     values, _, converged = minimize(objective, likelihood.start, low, high, 25 if tolerance > FINE else 150, tolerance)
     values, last, _ = minimize(objective, values, low, high, 1, tolerance / 100)
     matrix = information(linearized[-1], len(values))[0] if linearized else None
-    return Fit(record, likelihood.at(values), last.deviance, tuple(bounds), matrix, converged)
+    passes = evaluation.cache_info().currsize + len(linearized) * (len(values) + 1)
+    return Fit(record, likelihood.at(values), last.deviance, tuple(bounds), matrix, converged, passes)

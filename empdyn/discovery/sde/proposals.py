@@ -189,7 +189,7 @@ class Proposers:
         if not len(pooled.rows):
             return []
         reference = np.nan_to_num(self._values(current, pooled.rows) ** 2)
-        reference = np.maximum(reference, 1e-6 * np.median(reference) + 1e-300)
+        reference = np.maximum(reference, 1e-6 * np.median(reference) + 1e-100)
         estimates = reference * (1 + pooled.corrections)
         # A variance that dips below zero at the edge of the data is lifted by the judge's fit.
         lowest = 0.02 * np.average(estimates, weights=pooled.precisions)

@@ -22,7 +22,8 @@ from empdyn.discovery.sde.working import broad_cells, cells_of
 from empdyn.discovery.terms import Equation, equation_from, term_of
 from empdyn.discovery.texture import persistence_of
 
-_MOST_ROUNDS = 12
+_MOST_ROUNDS, _MOST_PASSES = 12, 2500
+"""A search that has a law to find needs far fewer. They end one that wanders among laws which all fail."""
 _FAINT = 40.0
 _ROUNDING = 1e-5
 _CELLS, _CELLS_IN_ONE = 1000, 200
@@ -111,6 +112,7 @@ class Rounds:
             if not moved:
                 return
 
+    @np.errstate(all="ignore")
     def _propose(self, best: Candidate, index: int, cells: Ints, evolved: bool = False) -> list[Option]:
         key, proposers = self._keys[index], self.proposers
         pooled = best.fit.working.pooled(key, proposers.columns, cells)
@@ -182,7 +184,7 @@ class Rounds:
         judge = self.judge
         self.proposers.calibrate(best.fit.residuals)
         for form in self._moves(best):
-            if self.proposers.stop():
+            if self.proposers.stop() or judge.passes > _MOST_PASSES:
                 break
             if judge.consider(form, best.fit.model) and shape_of(judge.best.form) != shape_of(best.form):
                 return True
