@@ -16,6 +16,7 @@ METHODS = {
     "spectral": Method("Spectral", "the Fourier transform"),
     "finite_difference": Method("Finite differences", "finite differences"),
     "sinusoids": Method("Sinusoids", "a fitted sum of sinusoids"),
+    "gaussian_process": Method("Gaussian process", "a Gaussian process"),
     "given": Method("Given", "the columns that hold them"),
 }
 KINDS = {
