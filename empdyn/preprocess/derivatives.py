@@ -67,9 +67,9 @@ class SeriesDerivatives:
 def differentiate(values: ArrayLike, times: ArrayLike, method: str = "auto", **options: Any) -> Derivative:
     """Estimate the derivative of noisy values at their times: numbers, dates, or one number for an even step.
 
-    The methods are `auto`, `spline`, `tvr`, `savitzky_golay`, `finite_difference`, `spectral` and `sinusoids`. The
-    options are those of the setting `derivative`; any left out are chosen from the data. The path of an SDE has no
-    derivative, and smoothing it biases a drift: give such data to `discover`.
+    The methods are `auto`, `spline`, `tvr`, `savitzky_golay`, `finite_difference`, `spectral`, `sinusoids` and
+    `gaussian_process`. The options are those of the setting `derivative`; any left out are chosen from the data.
+    The path of an SDE has no derivative, and smoothing it biases a drift: give such data to `discover`.
     """
     if method not in (known := ("auto", *METHOD_OPTIONS)):
         raise SettingError(f'No differentiation method "{method}".{suggest(method, known)}')

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_v
 
 from empdyn.spec.section import Names, Section
 
-Method = Literal["tvr", "savitzky_golay", "spline", "finite_difference", "spectral", "sinusoids"]
+Method = Literal["tvr", "savitzky_golay", "spline", "finite_difference", "spectral", "sinusoids", "gaussian_process"]
 METHOD_OPTIONS = {
     "tvr": ("penalty", "order", "solvers"),
     "savitzky_golay": ("window", "order"),
@@ -15,6 +15,7 @@ METHOD_OPTIONS = {
     "finite_difference": ("order",),
     "spectral": ("harmonics",),
     "sinusoids": ("harmonics",),
+    "gaussian_process": (),
 }
 
 

@@ -16,7 +16,7 @@ from empdyn.spec.analysis import analysis_from
 T = np.linspace(0, 4 * np.pi, 200, endpoint=False)
 UNEVEN = np.sort(np.random.default_rng(1).uniform(0, 4 * np.pi, 200))
 NOISE = 0.02 * np.random.default_rng(0).standard_normal(200)
-SMOOTHERS = ["auto", "spline", "tvr", "savitzky_golay", "spectral", "sinusoids"]
+SMOOTHERS = ["auto", "spline", "tvr", "savitzky_golay", "spectral", "sinusoids", "gaussian_process"]
 
 
 def rmse(estimate, truth):
@@ -37,7 +37,7 @@ def test_each_smoother_finds_the_slope_and_the_noise_in_any_units(method):
     np.testing.assert_allclose(3600e6 * rescaled.derivative, result.derivative, atol=1e-3)
 
 
-@pytest.mark.parametrize("method", ["auto", "spline", "tvr", "sinusoids"])
+@pytest.mark.parametrize("method", ["auto", "spline", "tvr", "sinusoids", "gaussian_process"])
 def test_uneven_times_work(method):
     assert rmse(differentiate(np.sin(UNEVEN) + NOISE, UNEVEN, method).derivative, np.cos(UNEVEN)) < 0.04
 
@@ -148,7 +148,8 @@ def test_spectral_is_exact_on_whole_periods_and_warns_otherwise():
     [
         (np.abs(T - 6), "tvr", "kinks"),
         (np.sin(1.3 * T) + T / 5, "sinusoids", "wave"),
-        (np.exp(-((T - 6) ** 2)), "spline", "smooth"),
+        (T**2 / 20, "spline", "smooth"),
+        (np.sin(T + T**2 / 20), "gaussian_process", "one time scale"),
     ],
 )
 def test_auto_suits_the_method_to_the_signal_and_says_why(values, method, words):
@@ -183,6 +184,7 @@ def test_times_may_be_unsorted_or_dates():
         ([1, np.inf, 2], 1, {}, "position 1"),
         ([1], [0], {}, "two values"),
         (["a", "b"], 1, {}, "numbers"),
+        (np.sin(np.arange(3000) / 2), 1, {"method": "gaussian_process"}, "too many turns"),
         ([1, 2, 4], 1, {"method": "tvr"}, "needs 6 values"),
     ],
 )
