@@ -3,16 +3,14 @@
 import os
 import shlex
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
 import yaml
+from loky import BrokenProcessPool, ProcessPoolExecutor
 from tabulate import tabulate
 
 from empdyn.errors import EmpdynError, SettingError, suggest
@@ -165,7 +163,7 @@ def _run_suite(suite: Suite, jobs: list[Job], request: Request) -> list[bool]:
 def _isolated(job: Job) -> Outcome:
     """Run a job in a process of its own, so that its peak memory owes nothing to the job before."""
     try:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        with ProcessPoolExecutor(1) as pool:
             return pool.submit(run_job, job).result()
     except BrokenProcessPool:
         raise EmpdynError(f"The process that ran {job.method} died. Run the command again to resume.") from None
