@@ -26,6 +26,11 @@ local function finished_math(element)
   if FORMAT == "typst" then
     element.text = element.text:gsub("\\underset(%b{})(%b{})", "\\underbrace%2_%1")
     return element
+  elseif FORMAT:match("html") and element.text:find("\\dot{", 1, true) then
+    -- Pandoc's dot is a combining mark with no width, which Chromium sets beside its letter.
+    local mathml = pandoc.write(pandoc.Pandoc({ pandoc.Plain({ element }) }), "html", { html_math_method = "mathml" })
+    mathml = mathml:gsub("<mo[^>]*>" .. utf8.char(0x307), "<mo>˙"):gsub("<mover>", '<mover accent="true">')
+    return pandoc.RawInline("html", (mathml:gsub("%s+$", "")))
   end
 end
 

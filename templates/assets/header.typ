@@ -2,9 +2,11 @@
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure: it => context {
   let height = measure(it, width: page.width - 4.8cm).height
-  if it.kind == "quarto-float-fig" and height > 10cm {
+  if it.kind == "quarto-float-fig" and height > 11.5cm {
     place(bottom, float: true, it)
   } else {
+    // Figures keep their order.
+    if it.kind == "quarto-float-fig" { place.flush() }
     block(width: 100%, above: 1.5em, below: 1.5em, breakable: height > 7cm, it)
   }
 }

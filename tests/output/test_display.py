@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import get_args
 
 import matplotlib
 import numpy as np
@@ -10,6 +11,8 @@ from output.made import result_of
 import empdyn
 from empdyn.errors import SettingError
 from empdyn.output.plots import theme
+from empdyn.output.words import METHODS
+from empdyn.spec.data import Method
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +82,7 @@ def test_a_legend_keeps_a_name_that_starts_with_an_underscore():
         panels[0].plot([0, 1], label=theme.entry(name))
     theme.legend(figure, panels)
     assert [text.get_text().strip("\u200b") for text in figure.legends[0].texts] == ["_a", "b"]
+
+
+def test_every_method_of_differentiation_has_its_words():
+    assert set(get_args(Method)) <= set(METHODS)

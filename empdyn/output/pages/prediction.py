@@ -4,7 +4,7 @@ from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, interval, number_text, percent, score, to_error
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import cited, message, plain_table, remarks
+from empdyn.output.pages.remarks import cited, message, remarks
 from empdyn.output.plots import prediction as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.output.text import counted, escape, listed
@@ -176,5 +176,4 @@ def forecast(validation: Validation, result: Result, names: Notation) -> Passage
         "forecast-end", f"The end of the forecast, with {percent(ahead.level)} intervals.", columns, most_rows=24
     )
     yield File("tables/forecast.csv", Table(bands).csv())
-    if len(stopped := ahead.outcomes[ahead.outcomes.status != "ok"]):
-        yield File("tables/forecast-stops.csv", plain_table("", "", stopped, names).csv())
+    yield File("tables/forecast-outcomes.csv", Table(ahead.outcomes).csv())

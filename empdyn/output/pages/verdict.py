@@ -15,6 +15,7 @@ from empdyn.output.text import capital, counted, listed, sentence, spelled
 if TYPE_CHECKING:
     from empdyn.residuals.stage import Examination
     from empdyn.validate.appendix import Recovery
+    from empdyn.validate.cross_validation import CrossValidation
     from empdyn.validate.validation import Validation
 
 Outcome = Literal["passed", "caution", "doubt", "failed"]
@@ -108,28 +109,31 @@ def _of_the_residuals(examination: "Examination") -> Iterator[Check]:
         yield Check(question, "passed", f"All {len(tests)} tests passed.")
 
 
-def _of_prediction(validation: "Validation", result: Result) -> Iterator[Check]:
-    question, tested = "Does it predict held-out rows?", validation.cross_validation
-    if tested is not None and tested.failures:
+def _of_the_folds(tested: "CrossValidation") -> Iterator[Check]:
+    question = "Does it predict held-out rows?"
+    if tested.failures:
         short = f"it could not be refitted or followed in {tested.failures} of {len(tested.folds)} folds"
         advice = "Use fewer folds or a shorter horizon, or try a simpler law."
         yield Check(question, "doubt", capital(short) + ".", short, advice)
-    elif tested is not None:
+        return
+    if beaten := _messages(tested.findings, "forecast_skill"):
+        advice = "Try a longer record, or look for a missing input or a change of regime."
+        yield Check(question, "doubt", beaten, "a simple rule forecasts better", advice)
+    elif np.isfinite(tested.r_squared):
         errors = tested.scores.pivot_table("rmse", "state", "method", dropna=False)
-        with np.errstate(all="ignore"):
-            ratio = float((errors["model"] / errors["persistence"]).mean())
-        evidence = (
-            f"R² is {score(tested.r_squared)}, and its error is {percent(ratio)} of that of repeating the last value."
-        )
-        if ratio < 1:
-            yield Check(question, "passed", evidence)
-        elif np.isfinite(ratio):
-            # Where noise drives the system, the right law may have little edge over persistence.
-            outcome: Outcome = "caution" if result.model.kind != "ode" and ratio < 1.2 else "doubt"
-            advice = (
-                "Do not use it for forecasts. Try a longer record, or look for a missing input or a change of regime."
-            )
-            yield Check(question, outcome, evidence, "it forecasts no better than repeating the last value", advice)
+        ratio = float((errors["model"] / errors["persistence"]).mean())
+        evidence = f"R² is {score(tested.r_squared)}; its error is {percent(ratio)} of that of repeating the last value"
+        yield Check(question, "passed", evidence + (", so it adds little over that." if ratio >= 1 else "."))
+    for each in tested.findings:
+        if tested.searched and each.code == "folds" and each.severity != "info":
+            advice = "Record more rows, or specify the form of the law."
+            short = "the search finds other forms in parts of the record"
+            yield Check("Is its form the same in each fold?", "doubt", each.message, short, advice)
+
+
+def _of_prediction(validation: "Validation") -> Iterator[Check]:
+    if validation.cross_validation is not None:
+        yield from _of_the_folds(validation.cross_validation)
     if (compared := validation.comparison) is not None and compared.scores.coverage.notna().any():
         question, coverage = "Do its simulations cover the data?", compared.scores.coverage.min()
         evidence = f"The {percent(compared.level)} band holds {percent(coverage)} of the rows"
@@ -152,7 +156,8 @@ def _of_prediction(validation: "Validation", result: Result) -> Iterator[Check]:
             yield Check(question, "passed", evidence)
     if validation.forecast is not None:
         outcomes = validation.forecast.outcomes
-        if len(stopped := outcomes[outcomes.status != "ok"]):
+        # A scenario that diverges is an answer to the user's question, and no fault of the law.
+        if len(stopped := outcomes[(outcomes.status != "ok") & (outcomes.scenario == "baseline")]):
             stop = stopped.message.iloc[0].rstrip(".")
             short, advice = (
                 f"in the forecast it {stop[:1].lower()}{stop[1:]}",
@@ -185,7 +190,7 @@ def checks(
         *_of_the_fit(result, names),
         *_of_the_warnings(result),
         *(_of_the_residuals(examination) if examination else ()),
-        *(_of_prediction(validation, result) if validation else ()),
+        *(_of_prediction(validation) if validation else ()),
         *(_of_recovery(recovery) if recovery else ()),
     ]
 
@@ -194,7 +199,7 @@ def verdict(made: list[Check]) -> tuple[str, str]:
     """A headline and its reasons, in plain text."""
     troubles = [each for outcome in ("failed", "doubt", "caution") for each in made if each.outcome == outcome]
     if not troubles:
-        return "The law passed every check.", f"Trust it within the range of the data: {len(made)} checks were made."
+        return "The law passed every check.", "Nothing speaks against it within the range of these data."
     headline = {
         "failed": "Do not rely on this law.",
         "doubt": "Treat this law as provisional.",

@@ -53,7 +53,7 @@ def portrait(behaviour: "Behaviour", result: Result, names: Notation) -> Plot | 
         x, y = [*(point.state[name] for name in variables), 0][:2]
         fill = RED if point.stability == "stable" else "white"
         panel.plot(x, y, "o", color=RED, markerfacecolor=fill, markersize=6, markeredgewidth=1.2)
-    figure.caption += " Red circles are fixed points, filled where stable." * bool(behaviour.fixed_points)
+    figure.caption += " Large circles are fixed points, filled where stable." * bool(behaviour.fixed_points)
     return figure
 
 
@@ -79,7 +79,7 @@ def sweep(swept: "Sweep", names: Notation, name: str = "sweep") -> Plot | None:
         f"Fixed points as {names.mention(swept.name)} changes: solid where stable, dashed where not. The grey line "
     )
     caption += (
-        "marks its present value" + ", and red lines mark bifurcations" * bool(len(swept.bifurcations)) + f".{cut}"
+        "marks its present value" + ", and dotted lines mark bifurcations" * bool(len(swept.bifurcations)) + f".{cut}"
     )
     figure, panels = theme.grid(name, caption, len(states), theme.columns_for(len(states)), 1.9)
     for state, panel in zip(states, panels, strict=True):

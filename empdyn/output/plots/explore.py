@@ -69,7 +69,7 @@ def surfaces(exploration: "Exploration", names: Notation) -> Plot | None:
         return None
     caption = "Each rate over its two strongest predictors, near the data: red where it is positive, blue where it is "
     caption += f"negative, and zero on the black line.{cut}"
-    figure, panels = theme.grid("surfaces", caption, len(shown), 2, 1.9, 3.6 if len(shown) == 1 else theme.WIDTH)
+    figure, panels = theme.grid("surfaces", caption, len(shown), 2, 1.8, 3.6 if len(shown) == 1 else theme.WIDTH)
     for panel, surface in zip(panels, shown, strict=True):
         reach = np.nanmax(np.abs(surface.z)) or 1.0
         filled = panel.contourf(surface.x, surface.y, surface.z, 8, cmap="vlag", vmin=-reach, vmax=reach)

@@ -33,7 +33,7 @@ def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) ->
         for rows, style in each_run(np.array(series.runs)[series.run_of_row]):
             theme.dots(panel, times[rows], kept[rows], dots, alpha=0.75, **style)
             points = _curve(times[rows], result.fitted[rows, index], model.kind == "ode")
-            theme.line(panel, *points, color=style.get("color", BLUE))
+            theme.line(panel, *points, color=style.get("color", BLUE), zorder=1.5 if rows.sum() > 1000 else 2)
         theme.keep_in_view(panel, kept)
         if (left_out := np.flatnonzero(np.isfinite(observed) & np.isnan(kept))[:300]).size:
             levels = np.clip(observed[left_out], *panel.get_ylim())

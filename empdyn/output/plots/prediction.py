@@ -120,7 +120,11 @@ def sensitivity(measured: "Sensitivity", names: Notation) -> Plot | None:
     strongest = measured.table.groupby("parameter", sort=False).elasticity.max().nlargest(8).index
     if not states or strongest.empty:
         return None
-    caption = f"Elasticities: by how many per cent the {measured.of} moves when a constant grows by one per cent."
+    caption = f"Elasticities: by how many per cent of its typical size the {measured.of} moves when a constant rises "
+    caption += "by one per cent of its own."
+    # Against the level at each time, an elasticity would leap wherever the state crosses zero.
+    sizes = measured.table.set_index(["parameter", "state"])
+    scales = sizes.elasticity / sizes.sensitivity
     caption += " Only the eight strongest constants are drawn." * (curves.parameter.nunique() > 8) + cut
     figure, panels = theme.grid("sensitivity", caption, len(states), theme.columns_for(len(states)), 1.6)
     constants = [name for name in dict.fromkeys(curves.parameter) if name in strongest]
@@ -130,7 +134,8 @@ def sensitivity(measured: "Sensitivity", names: Notation) -> Plot | None:
             rows = curves[(curves.state == state) & (curves.parameter == name)]
             style = {"color": COLOURS[index], "linestyle": theme.DASHES[index % 4]}
             text = theme.entry(str(names.constant(name)))
-            theme.line(panel, clock(names, rows.time), rows.elasticity, 400, label=text, **style)
+            elasticity = rows.sensitivity * scales.get((name, state), np.nan)
+            theme.line(panel, clock(names, rows.time), elasticity, 400, label=text, **style)
         label(panel, y=f"Elasticity of {axis_name(names, state, unit=False)}")
     theme.time_axes(panels, names)
     theme.legend(figure, panels)
