@@ -20,8 +20,11 @@ def is_stepwise(values: Floats) -> bool:
     return bool(len(values) < 2 or np.mean(np.diff(values) == 0) >= 0.5)
 
 
-def interpolate(times: Floats, columns: Floats) -> Signals:
-    """Interpolate [row, column]. A stepwise column keeps each value until the next row; others are smooth."""
+def interpolate(times: Floats, columns: Floats, rates: Floats | None = None) -> Signals:
+    """Interpolate [row, column]. A stepwise column keeps each value until the next row; others are smooth.
+
+    `rates` are the columns' slopes, where they are known better than differences would give them.
+    """
     cubics = np.zeros((len(times), columns.shape[1], 4))
     steps = np.diff(times)
     for j, column in enumerate(columns.T):
@@ -31,7 +34,8 @@ def interpolate(times: Floats, columns: Floats) -> Signals:
             cubics[:, j, 0] = column[latest]
             continue
         values = np.interp(times, times[seen], column[seen])
-        slopes, chords = np.gradient(values, times, edge_order=min(2, len(times) - 1)), np.diff(values) / steps  # type: ignore[call-overload]
+        chords = np.diff(values) / steps
+        slopes = np.gradient(values, times, edge_order=2 if len(times) > 2 else 1) if rates is None else rates[:, j]
         cubics[:, j, 0] = values
         cubics[:-1, j, 1] = slopes[:-1]
         cubics[:-1, j, 2] = (3 * chords - 2 * slopes[:-1] - slopes[1:]) / steps

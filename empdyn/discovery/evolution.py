@@ -1,6 +1,6 @@
 """Proposals from outside the term library, by evolving expression trees.
 
-Each generation mutates the terms of the living equations. The subset search then recombines old and new terms, which
+Each generation mutates the terms of the living equations, and fits new functions among plain terms. The subset search then recombines old and new terms, which
 is a crossover with the best coefficients already found, and the most promising children have their inner constants
 optimized.
 """
@@ -9,13 +9,15 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from empdyn.discovery.mutation import Mutator
-from empdyn.discovery.problem import Problem
+from empdyn.discovery.problem import Problem, refine
 from empdyn.discovery.proposer import Proposal, Proposer
+from empdyn.discovery.rewrites import rewritten
 from empdyn.discovery.terms import Equation, equation_from, expanded
 from empdyn.spec.analysis import Analysis
 
-_BROOD = 4
+_BROOD = 2
 _PATIENCE = 4
+_SHORT = 3
 
 
 def evolve(
@@ -46,7 +48,15 @@ def _fittest(proposals: Sequence[Proposal], count: int) -> list[Proposal]:
     for proposal in sorted(proposals, key=lambda each: each.score):
         if proposal.score < float("inf"):
             best.setdefault(proposal.equation.shape, proposal)
-    return list(best.values())[:count]
+    ranked = list(best.values())
+    short = set(_by_size(ranked))
+    return [proposal for rank, proposal in enumerate(ranked) if rank < count or proposal.equation in short]
+
+
+def _by_size(ranked: Sequence[Proposal]) -> list[Equation]:
+    """The two best equations of each size up to `_SHORT` terms."""
+    sizes = range(1, _SHORT + 1)
+    return [each for n in sizes for each in [p.equation for p in ranked if len(p.equation.terms) == n][:2]]
 
 
 def _generations(
@@ -63,13 +73,21 @@ def _generations(
     for _ in range(proposer.search.iterations):
         if not living or stop() or idle >= max(_PATIENCE, proposer.search.iterations // 3):
             break
-        parents = [living[int(len(living) * random.random() ** 3)].equation for _ in range(size)]
+        # The best of each size breed as well: a long equation that fits by brute force has no way to the right form.
+        elders = list(dict.fromkeys([*(proposal.equation for proposal in living[:5]), *_by_size(living)]))
+        parents = [living[int(len(living) * random.random() ** 3)].equation for _ in range(size // 2)]
+        parents += random.choices(elders, k=size // 2)
         terms = [term for parent in parents for _ in range(_BROOD) for term in mutator.offspring(parent)]
-        elders = [proposal.equation for proposal in living[:8]]
-        children = proposer.from_terms(state, problem, wide=False, seeds=elders, extra=terms, keep=size // 2, width=10)
-        novel = [child.equation for child in children if child.equation.shape not in tried][: max(size // 8, 2)]
+        brief = _by_size(living) or elders
+        for scaffold in (mutator.scaffold(random.choice(brief)) for _ in range(size)):
+            terms += [term for term in refine(scaffold, problem, proposer.leaves, iterations=7)[0].terms if term.atoms]
+        children = proposer.from_terms(state, problem, wide=False, seeds=elders, extra=terms, keep=8, each=3, width=8)
+        children = [child for child in children if child.equation.shape not in tried]
+        short = [child.equation for child in children if len(child.equation.terms) <= _SHORT]
+        novel = list(dict.fromkeys([*(child.equation for child in children[: max(size // 10, 2)]), *short]))
         # A small change to an inner constant shows its worth only once optimized, so some children skip the contest.
-        novel += [child for parent in parents[: size // 8] if (child := mutator.varied(parent)).shape not in tried]
+        novel += [child for parent in parents[: size // 4] if (child := mutator.varied(parent)).shape not in tried]
+        novel += [child for (child,) in rewritten([living[0].equation]) if child.shape not in tried]
         tried.update(child.shape for child in novel)
         record = living[0].score
         living = _fittest([*living, *(proposer.refined(state, problem, child) for child in novel)], size)

@@ -5,13 +5,14 @@ from random import Random
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import ONE, Node, call, factors, parameter, power, size, walk
+from empdyn.base.expression import ONE, Node, call, factors, parameter, power, product, size, walk
 from empdyn.discovery.library import evaluate
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rules import allowed_operators, periodic_in, uses_only
 from empdyn.discovery.terms import Equation, Term, equation_from, is_leaf, term_of
 
 _LARGEST_TERM = 24
+_FUNCTIONS = 12
 
 
 def _replaced(node: Node, old: Node, new: Node) -> Node:
@@ -31,6 +32,7 @@ class Mutator:
         self.leaves, self.angles, self.random = proposer.leaves, proposer.angles, random
         self.operators = allowed_operators(proposer.search)
         self.sample = rows[:: max(1, len(rows) // 48)].copy()
+        self.deck: list[tuple[Node | None, int]] = []
         self.ranges: dict[Node, tuple[float, float]] = {}
 
     def offspring(self, parent: Equation) -> list[Term]:
@@ -42,6 +44,30 @@ class Mutator:
             rich = [term for term in parent.terms if term.atoms]
             nodes = [self._mutated(self.random.choice([*parent.terms, *rich, *rich]).node)]
         return [term for term in map(term_of, nodes) if self._is_valid(term.node)]
+
+    def scaffold(self, parent: Equation) -> Equation:
+        """A new function, or one of the parent's mutated, times several multipliers, beside the plain terms.
+
+        Fitted so, its inner constants find their place before it is known which of these terms belong.
+        """
+        choose, rich = self.random.choice, [term for term in parent.terms if term.atoms]
+        leaves = self.random.sample(self.leaves, min(len(self.leaves), 3))
+        multipliers, kept = [ONE, *leaves], [term for term in parent.terms if not term.atoms]
+        if rich and self.random.random() < 0.35:
+            old = choose(rich)
+            function = product(term_of(self._mutated(product(old.atoms))).atoms)
+            multipliers.append(product(power(*each) for each in old.powers))
+            kept += [term for term in rich if term != old and len(rich) == 2]
+        else:
+            if not self.deck:
+                # Dealing every function of every variable in turn misses none by bad luck.
+                self.deck = [(u, kind) for u in (*leaves, None, None) for kind in range(_FUNCTIONS)]
+                self.random.shuffle(self.deck)
+            u, kind = self.deck.pop()
+            function = self._function(u or self._argument(pair=True), kind)
+            multipliers.append(call("mul", self._leaf(), self._leaf()))
+        terms = [*kept, *map(term_of, (ONE, *leaves)), *(term_of(each, function) for each in multipliers)]
+        return equation_from((term, 1.0) for term in dict.fromkeys(terms) if self._is_valid(term.node))
 
     def varied(self, parent: Equation) -> Equation:
         """The parent with one part of a term made slightly more general."""
@@ -91,38 +117,45 @@ class Mutator:
         other = power(self._leaf(), self.random.choice((1, 1, 1, 2)))
         return call("add", node, call("mul", self._constant(share * self._top(node) / self._top(other), True), other))
 
-    def _argument(self) -> Node:
-        leaf, other = self._leaf(), self._leaf()
+    def _argument(self, pair: bool = False) -> Node:
+        leaf, other = self.random.sample(self.leaves, 2) if pair and self.leaves[1:] else (self._leaf(), self._leaf())
+        if leaf == other:
+            return leaf if self.random.random() < 0.9 else power(leaf, 2)
+        mixed = call("add", leaf, call("mul", self._constant(self._top(leaf) / self._top(other), True), other))
+        radius = call("add", power(min(leaf, other), 2), power(max(leaf, other), 2))
         return self.random.choice(
-            (leaf, leaf, leaf, call("mul", leaf, other), call("div", leaf, other), call("sub", leaf, other))
-            if leaf != other
-            else (leaf, leaf, leaf, power(leaf, 2))
+            (leaf, mixed, mixed, mixed, radius, call("mul", leaf, other), call("div", leaf, other))
         )
 
-    def _function(self, u: Node) -> Node:
+    def _function(self, u: Node, kind: int | None = None) -> Node:
         """A random function that bends within the range of `u`."""
         (low, high), top, choose = self._range(u), self._top(u), self.random.choice
-        span, kind = max(high - low, 1e-6 * top), self.random.randrange(9)
+        span = max(high - low, 1e-6 * top)
         centred = call("sub", u, parameter(value=self.random.uniform(low, high)))
-        if kind == 0:
-            return call("div", ONE, call("add", self._constant(top / 3), u))
-        if kind == 1:
-            return call("div", ONE, call("add", self._constant(top**2 / 6), power(choose((u, centred)), 2)))
-        if kind == 2:
-            return call("exp", call("mul", self._constant(2 / span, True), u))
-        if kind == 3:
-            return call("div", ONE, call("add", ONE, call("exp", call("mul", self._constant(6 / span, True), centred))))
-        if kind == 4:
-            return call(
-                choose(("sin", "cos", "tanh")), choose((u, call("mul", self._constant(4 / span), choose((u, centred)))))
-            )
-        if kind == 5:
-            return call("pow", u, self._constant(1.0))
-        if kind == 6:
-            return call("exp", call("mul", self._constant(-8 / span**2), power(centred, 2)))
-        if kind == 7:
-            return call(choose(("log", "sqrt")), call("add", self._constant(top / 3), u))
-        return choose((call("abs", centred), call("abs", u), call("sqrt", u), call("div", ONE, u), power(u, 3)))
+        shifted = call("add", parameter(value=self._constant(top / 3).value - min(low, 0)), u)
+
+        def times(scale: float, node: Node, signed: bool = False) -> Node:
+            return call("mul", self._constant(scale, signed), node)
+
+        def over(node: Node) -> Node:
+            return call("div", ONE, node)
+
+        bump = call("add", self._constant(top**2 / 6), power(choose((u, centred)), 2))
+        functions = (
+            over(shifted),
+            over(bump),
+            over(call("add", shifted, times(1 / top, power(u, 2)))),
+            over(call("add", ONE, call("exp", times(6 / span, centred, True)))),
+            call("exp", times(2 / span, u, True)),
+            call("exp", times(-8 / span**2, power(centred, 2))),
+            call("exp", times(-top / 2, over(u))),
+            call("sin", call("add", times(6 / span, u), self._constant(1.0, True))),
+            call(choose(("sin", "cos", "tanh")), choose((u, times(4 / span, choose((u, centred)))))),
+            call("pow", choose((u, u, shifted)), self._constant(1.0, True)),
+            choose((call("log", shifted), call("sqrt", shifted), call("sqrt", bump), over(call("sqrt", bump)))),
+            choose((call("abs", centred), call("abs", u), call("sqrt", u), over(u), power(u, 3))),
+        )
+        return choose(functions) if kind is None else functions[kind]
 
     def _generalized(self, node: Node, share: float) -> Node:
         """Something more general, which differs from `node` by about `share` of its size."""

@@ -39,32 +39,48 @@ def weighted_problem(rows: Floats, target: Floats, weights: Floats) -> Problem:
 
 
 def refine(
-    equation: Equation, problem: Problem, leaves: Sequence[Node], known: Collection[Term] = (), iterations: int = 8
+    equation: Equation, problem: Problem, leaves: Sequence[Node], known: Collection[Term] = (), iterations: int = 10
 ) -> tuple[Equation, float]:
     """Optimize every constant by Levenberg–Marquardt. Returns the equation and its sum of squares."""
     naming = named([equation], [known])
     program = assemble(naming.laws, [leaf.name for leaf in leaves if leaf.op == "var"], list(naming.values))
     rows = floats(arguments(program.lags, leaves, problem.rows))
 
-    def linearized(values: Floats) -> tuple[float, Floats, Floats]:
+    outer = np.isin(list(naming.values), [name for name in naming.coefficient_names[0] if name])
+
+    def solved(jacobian: Floats, residuals: Floats, damping: float) -> Floats:
+        normal = jacobian.T @ jacobian
+        scales = np.sqrt(normal.diagonal()) + 1e-150
+        scaled = normal / scales / scales[:, None] + damping * np.eye(len(scales))
+        return np.linalg.solve(scaled, residuals @ jacobian / scales) / scales
+
+    def projected(values: Floats) -> tuple[float, Floats, Floats, Floats]:
+        """The best coefficients for these inner constants, which straightens the valleys that the steps follow."""
         fitted, slopes = program.linearize(rows, values)
         both = problem.transform(np.hstack([fitted, slopes[:, 0, program.width :]]))
-        residuals = problem.target - both[:, 0]
-        return (float(residuals @ residuals) if np.isfinite(both).all() else np.inf), residuals, both[:, 1:]
+        residuals, jacobian, values = problem.target - both[:, 0], both[:, 1:], values.copy()
+        if not np.abs(both).max() < 1e150:
+            return np.inf, residuals, jacobian, values
+        change = solved(jacobian[:, outer], residuals, 1e-14)
+        values[outer] += change
+        residuals = residuals - jacobian[:, outer] @ change
+        return float(residuals @ residuals), residuals, jacobian, values
 
-    values, damping = np.array(list(naming.values.values())), 1e-6
     with np.errstate(all="ignore"):
-        squares, residuals, jacobian = linearized(values)
-        for _ in range(iterations if len(values) and squares < np.inf else 0):
-            scales = np.sqrt((jacobian * jacobian).sum(axis=0)) + 1e-300
-            scaled = jacobian / scales
-            step = np.linalg.solve(scaled.T @ scaled + damping * np.eye(len(values)), scaled.T @ residuals) / scales
-            trial = linearized(values + step)
+        squares, residuals, jacobian, values = projected(np.array(list(naming.values.values())))
+        damping, failures = 1e-7, 0
+        if not outer.all() and squares < np.inf:
+            # The derivatives by inner constants are proportional to the coefficients, which may have moved far.
+            squares, residuals, jacobian, values = projected(values)
+        for _ in range(iterations if not outer.all() and squares < np.inf else 0):
+            trial = projected(values + solved(jacobian, residuals, damping))
             if not trial[0] <= squares:
-                damping = max(damping * 30, 1e-4)
+                damping, failures = max(damping * 30, 1e-4), failures + 1
+                if failures > 3:
+                    break
                 continue
             gain = problem.observations * (squares - trial[0]) / (squares + problem.rest + 1e-300)
-            values, (squares, residuals, jacobian), damping = values + step, trial, max(damping / 30, 1e-12)
-            if gain < 0.05:
+            (squares, residuals, jacobian, values), damping = trial, max(damping / 30, 1e-12)
+            if gain < 0.1:
                 break
     return naming.updated(dict(zip(naming.values, values.tolist(), strict=True)))[0], squares

@@ -27,13 +27,28 @@ def _rounded(atom: Node) -> Iterator[Node]:
             yield map_leaves(atom, lambda leaf: number(round(leaf.value)) if leaf == exponent else leaf)  # noqa: B023
 
 
+def _pruned(node: Node) -> Iterator[Node]:
+    """The expression without one side of an inner sum, where that side has a constant of its own."""
+    for index, arg in enumerate(node.args if node.op != "lag" else ()):
+        if node.op in ("add", "sub") and constants_of(arg) and (index or node.op == "add"):
+            yield node.args[1 - index]
+        yield from (node._replace(args=(*node.args[:index], new, *node.args[index + 1 :])) for new in _pruned(arg))
+
+
+def _varies(node: Node) -> bool:
+    """Whether every function in it has a variable in its argument."""
+    return not node.args or (any(leaf.op == "var" for leaf in walk(node)) and all(map(_varies, node.args)))
+
+
 def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:
-    """The law with two like atoms made one, with an exponent made whole, or with a term dropped."""
+    """The law with two like atoms made one, with an exponent made whole, or with a term or an inner part dropped."""
     atoms = list(
         dict.fromkeys(atom for each in law for term in each.terms for atom in term.atoms if constants_of(atom))
     )
     laws = [_replaced(law, old, new) for old in atoms for new in atoms if old != new and shape_of(old) == shape_of(new)]
-    laws += [_replaced(law, atom, whole) for atom in atoms for whole in _rounded(atom)]
+    laws += [
+        _replaced(law, atom, whole) for atom in atoms for whole in (*_rounded(atom), *filter(_varies, _pruned(atom)))
+    ]
     for index, equation in enumerate(law):
         laws += [(*law[:index], equation.without(i), *law[index + 1 :]) for i in range(len(equation.terms))]
     return laws

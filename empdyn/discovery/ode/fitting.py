@@ -119,11 +119,14 @@ def fit_form(form: Model, series: Series, analysis: Analysis, start: Start | Non
     if not found or found[0][1].deviance == math.inf:
         # Delays are compared on the same rows: those that have their past in the record at the longest of them.
         longest = max((value for each in _delay_starts(form, record, analysis) for value in each.values()), default=0.0)
-        found = _from_scratch(form, replace(record, longest_delay=_DELAY_ROOM * longest), analysis)
+        longest = max([_DELAY_ROOM * longest, *(node.value for node in _delays(form))])
+        found = _from_scratch(form, replace(record, longest_delay=longest), analysis)
     for _ in range(3 if any(node.name for node in _delays(form)) and found else 0):
         leader = min(found, key=_standing)[1].constants
         keys = constants_for(form, len(series.runs), {}, analysis)[0]
-        found = [_tried(form, record, analysis, dict(start or {}) | dict(zip(keys, leader.values.tolist(), strict=True)))]
+        found = [
+            _tried(form, record, analysis, dict(start or {}) | dict(zip(keys, leader.values.tolist(), strict=True)))
+        ]
     record, best = min(found, key=_standing, default=(record, None))
     if best is None or best.deviance == math.inf:
         raise FitError(
@@ -184,12 +187,11 @@ def _with_hidden(form: Model, record: Record, constants: Constants, start: Start
                 f'The past of "{name}" is not known, as it is unobserved. Only a measured column can lag.'
             )
     first = np.array([(start | dict(record.initial)).get(name, 0.0) for name in form.variables])
-    held = replace(record, levels=np.where(np.isnan(record.path), first, record.path))
-    nodes = record.path[record.cuts[:-1]]
-    nodes[held.course.runs[:-1]] = held.path[record.series.edges[:-1]]
+    near, firsts = record.path.copy(), record.series.edges[:-1]
+    near[firsts] = np.where(np.isnan(near[firsts]), first, near[firsts])
     sizes = np.where(first != 0, np.abs(first), np.nanmean(np.abs(record.path)))
     driven = replace(record, levels=np.where(np.isnan(record.path), sizes, record.path))
-    levels = driven.fit(form.program, constants, nodes=nodes, iterations=0).shot.levels
+    levels = driven.fit(form.program, constants, near=near, iterations=0).shot.levels
     levels = np.where(np.isnan(record.path), levels, record.path)
     return replace(record, levels=levels) if np.isfinite(levels).all() and levels.any(axis=0).all() else driven
 

@@ -99,14 +99,14 @@ class Judge:
         choices = len(record.variables) + len(record.series.inputs)
         return self.analysis.search.parsimony * law_length(law, owners, choices)
 
-    def fitted(self, law: Law, nodes: Floats | None = None, bar: float = math.inf) -> Candidate:
+    def fitted(self, law: Law, near: Floats | None = None, bar: float = math.inf) -> Candidate:
         """Fit one law, and give up once it cannot score below `bar`."""
         record, naming, length = self.record, self.named(law), self.length(law)
         constants = unbounded(list(naming.values.values()), len(record.series.runs))
         if self.delay and any(node.op == "lag" for each in naming.laws for node in walk(each)):
             constants.lower[-1], constants.upper[-1] = self.delay / 2, record.longest_delay
         cutoff = (bar - length - self.price(len(naming.values))) / self.share
-        fit = record.fit(record.assembled(naming.laws, list(naming.values)), constants, nodes=nodes, cutoff=cutoff)
+        fit = record.fit(record.assembled(naming.laws, list(naming.values)), constants, near=near, cutoff=cutoff)
         law = tuple(naming.updated(dict(zip(naming.values, fit.constants.values.tolist(), strict=True))))
         if not all(rules.admits(equation) for rules, equation in zip(self.rules, law, strict=True)):
             fit = fit._replace(deviances=fit.deviances + np.inf)
@@ -137,7 +137,7 @@ class Judge:
     def best(self) -> Candidate:
         return min(self.judged.values(), key=self.score)
 
-    def consider(self, laws: Iterable[Law], nodes: Floats | None = None, margin: float = _MARGIN) -> list[Candidate]:
+    def consider(self, laws: Iterable[Law], near: Floats | None = None, margin: float = _MARGIN) -> list[Candidate]:
         """Judge the laws, most promising first, and return the best fit so far of each one's form.
 
         A form is fitted again, from its new constants, only while that might pay.
@@ -154,7 +154,7 @@ class Judge:
                 bar = self.score(best) + margin + self.share * best.rebate + 600 / (self.record.cells + 20)
             # Threads pay only where a fit is long beside the Python that prepares it.
             threads = self.analysis.threads if self.record.cells >= 400 else 1
-            fits = thread_map(lambda item: self.fitted(item[1], nodes, bar), batch, threads)  # noqa: B023
+            fits = thread_map(lambda item: self.fitted(item[1], near, bar), batch, threads)  # noqa: B023
             for (form, _), candidate in zip(batch, fits, strict=True):
                 self.attempts[form] = self.attempts.get(form, 0) + 1
                 if form not in self.judged or self._is_better(candidate, self.judged[form]):
@@ -173,6 +173,6 @@ class Judge:
 
     def moved_to(self, record: Record, keep: int) -> None:
         """Change the record, which voids every score, and fit the best laws again."""
-        leaders, same = self.ranked()[:keep], np.array_equal(record.cuts, self.record.cuts)
+        leaders = self.ranked()[:keep]
         self.record, self.judged, self.attempts = record, {}, {}
-        self.consider([each.law for each in leaders], leaders[0].fit.shot.nodes if same else None)
+        self.consider([each.law for each in leaders], leaders[0].fit.shot.levels)

@@ -93,7 +93,7 @@ def settled(
     for _ in range(rounds):
         weighted = reweighted(record, fit.shot.levels, family, trials)
         ladder = np.array([min(50.0, fit.rung), fit.rung])
-        refit = weighted.fit(fit.program, fit.constants, ladder, nodes=fit.shot.nodes, thorough=thorough)
+        refit = weighted.fit(fit.program, fit.constants, ladder, near=fit.shot.levels, thorough=thorough)
         if refit.deviance == math.inf:
             return weighted, fit._replace(deviances=refit.deviances)
         still = (

@@ -36,14 +36,17 @@ def suspects(series: Series) -> Bools:
     return flagged
 
 
-def gross(residuals: Floats) -> Bools:
-    """[row, state]: residuals far beyond the usual ones, and beyond those around them, which a misfit would raise."""
+def gross(residuals: Floats, least: Floats) -> Bools:
+    """[row, state]: residuals far beyond the usual ones, and beyond those around them, which a misfit would raise.
+
+    `least` is each state's smallest usual residual: below it lies only rounding.
+    """
     flagged = np.zeros(residuals.shape, bool)
     for column, cells in enumerate(np.abs(residuals).T):
         rows = np.flatnonzero(np.isfinite(cells))
         if len(rows) >= _FEWEST:
             sizes = cells[rows]
-            far = np.flatnonzero(sizes > _GROSS * max(np.median(sizes) / _MAD, 0.3))
+            far = np.flatnonzero(sizes > _GROSS * max(np.median(sizes) / _MAD, 0.3, least[column]))
             around = np.median(sliding_window_view(np.pad(sizes, 3, "reflect"), 7)[far], axis=1)
             flagged[rows[far[sizes[far] > 4 * around]], column] = True
     return flagged
@@ -68,7 +71,9 @@ def rescreened(record: Record, values: Floats, levels: Floats, analysis: Analysi
     if not screens(analysis):
         return record
     whole = record.with_values(values)
-    kept = np.where(gross(whole.residuals(levels)), np.nan, values)
+    course = record.course
+    least = 30 * np.sqrt(course.floors / np.maximum(course.counts, 1))
+    kept = np.where(gross(whole.residuals(levels), least), np.nan, values)
     return record if np.array_equal(kept, record.series.values, equal_nan=True) else record.with_values(kept)
 
 

@@ -199,9 +199,14 @@ class Record:
         """The inputs and, for lags, the smoothed states. Each run has the pieces of its own rows."""
         if not self.columns:
             return NO_SIGNALS
-        series = self.series
-        table = np.hstack([series.input_values, self.guide.levels][: 2 if self.longest_delay else 1])
-        cubics = [interpolate(series.times[part], table[part]).cubics for part in series.slices()]
+        series, guide, cubics = self.series, self.guide, []
+        for part in series.slices():
+            both = [interpolate(series.times[part], series.input_values[part]).cubics]
+            if self.longest_delay:
+                both.append(
+                    interpolate(series.times[part], np.nan_to_num(guide.levels[part]), guide.rates[part]).cubics
+                )
+            cubics.append(np.concatenate(both, axis=1))
         return Signals(floats(series.times), np.concatenate(cubics))
 
     def assembled(self, laws: Sequence[Node], parameters: Sequence[str]) -> Program:
@@ -214,14 +219,14 @@ class Record:
         constants: Constants,
         ladder: Floats | None = None,
         *,
-        nodes: Floats | None = None,
+        near: Floats | None = None,
         cutoff: float = math.inf,
         thorough: bool = False,
         iterations: int = 20,
     ) -> Fit:
-        """Fit from the constants given, and from `nodes` or else the path. A fit past `cutoff` is given up."""
+        """Fit from the constants given, and the trajectory `near` or else the path. Give up past `cutoff`."""
         course, ladder = self.course, self.ladder if ladder is None else ladder
-        nodes = np.array(self.path[self.cuts[:-1]] if nodes is None else nodes, order="C")
+        nodes = floats((self.path if near is None else near)[self.cuts[:-1]])
         for name, value in self.initial.items():
             nodes[course.runs[:-1], self.variables.index(name)] = value
         constants = constants._replace(values=constants.values.copy())

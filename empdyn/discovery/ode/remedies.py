@@ -118,7 +118,11 @@ def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
             rounds = delayed.rounds
             rounds.conclude()
     short = _falls_short(rounds) and len(record.series) >= _FEWEST_ROWS and not rounds.stop()
-    timed = _timed(rounds, values) if search.explicit_time is True or (search.explicit_time and short and search.degree is None and rounds.few) else None
+    timed = (
+        _timed(rounds, values)
+        if search.explicit_time is True or (search.explicit_time and short and search.degree is None and rounds.few)
+        else None
+    )
     diagnoses: dict[str, _Remedy] = {}
     # A restricted search is expected to fall short, and many states would make these further searches slow.
     if short and len(record.variables) <= 2 and not rounds.judge.delay and search.degree is None:
@@ -129,11 +133,7 @@ def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
         if not search.delays and _lags(delayed := _delayed(rounds, values, limits, wide=False)):
             diagnoses["memory"] = delayed
     rival = max((each.gain for each in diagnoses.values()), default=0.0)
-    if (
-        timed
-        and timed.gain > 0
-        and (search.explicit_time is True or (timed.gain > rival and _is_forced(timed.rounds)))
-    ):
+    if timed and timed.gain > 0 and (search.explicit_time is True or (timed.gain > rival and _is_forced(timed.rounds))):
         timed.rounds.conclude()
         second = diagnoses.get("missing_state")
         return timed.rounds, [_finding("missing_state", second)] if second and second.gain > 0.9 * timed.gain else []

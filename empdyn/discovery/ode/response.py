@@ -12,7 +12,7 @@ import numpy as np
 
 from empdyn.base.arrays import Floats, Ints, floats, kernel
 from empdyn.base.expression import Node
-from empdyn.base.signals import interpolate, values_at
+from empdyn.base.signals import Signals, values_at
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.problem import Problem
 
@@ -119,19 +119,16 @@ class Quadrature:
     def signal(self, name: str, delay: float = 0.0, at_rows: bool = False) -> Floats:
         """An input, or the smoothed past of a state."""
         if (name, delay, at_rows) not in self._signals:
-            series, each = self.record.series, 1 if at_rows else 2
-            table = np.hstack([series.input_values, self.record.guide.levels])
-            column, times = (
-                table[:, [(series.inputs + series.states).index(name)]],
-                series.times if at_rows else self.times,
-            )
+            record, each = self.record, 1 if at_rows else 2
+            times, column = record.series.times if at_rows else self.times, record.columns.index(name)
+            knots, cubics = record.signals
             self._signals[name, delay, at_rows] = np.concatenate(
                 [
                     values_at(
-                        interpolate(series.times[part], column[part]),
+                        Signals(knots[part], cubics[part, column : column + 1]),
                         times[each * part.start : each * part.stop] - delay,
                     )
-                    for part in series.slices()
+                    for part in record.series.slices()
                 ]
             )[:, 0]
         return self._signals[name, delay, at_rows]

@@ -145,7 +145,7 @@ class Rounds:
         rung = int(np.argmin(fit.deviances + np.array([6.0, 3.0, 0.0])))
         if ladder[rung] == fit.rung:
             return fit
-        looser = self.judge.record.fit(fit.program, fit.constants, ladder[: rung + 1], nodes=fit.shot.nodes)
+        looser = self.judge.record.fit(fit.program, fit.constants, ladder[: rung + 1], near=fit.shot.levels)
         return looser if looser.deviance < math.inf else fit
 
     def improve(self, wide: bool, evolving: bool = False) -> None:
@@ -187,9 +187,9 @@ class Rounds:
         judge, fit = self.judge, self.smoothing(best)
         self._centres.append(best.law)
         problems = fitted_problems(Quadrature(judge.record), self.leaves, fit, judge.share)
-        nodes, before = fit.shot.nodes, judge.score(judge.best)
+        near, before = fit.shot.levels, judge.score(judge.best)
         pools = self._pools(best.law, problems, wide, evolving)
-        judge.consider(combined(judge, [pool[:20] for pool in pools], 3), nodes)
+        judge.consider(combined(judge, [pool[:20] for pool in pools], 3), near)
         if judge.score(judge.best) < before - _LEAP and not evolving:
             return
         # The more a fit costs, the more the proposals' own ranking is trusted.
@@ -202,23 +202,25 @@ class Rounds:
                     swaps.setdefault(form_of(law), (score, index, law))
         ordered = sorted(swaps.values(), key=lambda swap: swap[:2])[:affordable]
         judged = [[Option(0.0, equation)] for equation in best.law]
-        for (_, index, _), each in zip(ordered, judge.consider([law for *_, law in ordered], nodes), strict=True):
+        for (_, index, _), each in zip(ordered, judge.consider([law for *_, law in ordered], near), strict=True):
             added = judge.share * (judge.deviance(each) - judge.deviance(best))
             if added < _LEAP and each is not best:
                 judged[index].append(Option(added, each.law[index]))
         if len(judged) > 1:
-            judge.consider(combined(judge, [pool[:16] for pool in judged], min(8, affordable // 2)), nodes)
+            judge.consider(combined(judge, [pool[:16] for pool in judged], min(8, affordable // 2)), near)
         for leader in judge.ranked()[: 4 if affordable > 40 else 1]:
             if leader not in self._seen and not self.stop():
                 self._seen.add(leader)
                 allowed = [law for law in rewritten(leader.law) if all(map(Rules.admits, judge.rules, law))]
-                judge.consider(allowed[: affordable // 2], nodes)
+                judge.consider(allowed[: affordable // 2], near)
 
     def _pools(self, law: Law, problems: Sequence[Problem], wide: bool, evolving: bool) -> list[list[Option]]:
         """Options for each equation, best first, with deviances measured from that of the equation as it stands."""
         proposer, pools, origins = self.proposer, [], []
         everywhere = self.judge.analysis.backend == "pysr"
-        evolved_equations = () if not evolving else range(len(law)) if everywhere else self.unsatisfied()[:_FEW_VARIABLES]
+        evolved_equations = (
+            () if not evolving else range(len(law)) if everywhere else self.unsatisfied()[:_FEW_VARIABLES]
+        )
         for index, (state, problem, current) in enumerate(zip(self.states, problems, law, strict=True)):
             familiar = [term for other, equation in enumerate(law) if other != index for term in equation.terms]
             standing, extra = proposer.refined(state, problem, current), self.extra(problem, current)
@@ -228,7 +230,8 @@ class Rounds:
             origins.append(standing.deviance if standing.deviance < math.inf else found[0].deviance if found else 0.0)
             pool = [Option(origins[-1], current), *options_from(proposer, state, problem, found, familiar)]
             if index in evolved_equations:
-                seeds = [option.equation for option in self._ordered(pool, law, index)[:16]]
+                ordered = [option.equation for option in self._ordered(pool, law, index)]
+                seeds = [each for rank, each in enumerate(ordered) if rank < 10 or len(each.terms) <= 3]
                 evolved = evolve(proposer, state, problem, seeds, self.judge.analysis, self.stop)[:16]
                 pool += [Option(each.deviance, each.equation) for each in evolved]
             pools.append(self._ordered(pool, law, index))

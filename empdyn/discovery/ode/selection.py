@@ -62,7 +62,7 @@ def _fill_front(judge: Judge) -> None:
 def _support(judge: Judge, chosen: Candidate, states: Sequence[str]) -> pd.DataFrame:
     """How much the deviance rises without each term. Where the rest cannot follow the data, its lower bound."""
     drops, model = _drops(judge, chosen.law), judge.named(chosen.law)
-    rest = judge.consider([law for *_, law in drops], chosen.fit.shot.nodes, math.inf if len(drops) <= 12 else 100.0)
+    rest = judge.consider([law for *_, law in drops], chosen.fit.shot.levels, math.inf if len(drops) <= 12 else 100.0)
     rows = []
     for (index, position, _), each in zip(drops, rest, strict=True):
         reached = np.isfinite(each.fit.deviances)
@@ -136,7 +136,7 @@ def _on_every_row(judge: Judge, chosen: Candidate, whole: Record, series: Series
     for name, (low, high) in limits.items():
         constants.lower[model.parameters.index(name)], constants.upper[model.parameters.index(name)] = low, high
     if len(record.series) == len(whole.series):
-        fit = record.fit(model.program, constants, nodes=chosen.fit.shot.nodes)
+        fit = record.fit(model.program, constants, near=chosen.fit.shot.levels)
     else:
         fit = (whole := replace(whole, longest_delay=record.longest_delay)).fit(model.program, constants)
         record = whole
