@@ -21,11 +21,15 @@ _HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 6.0}
 _SLIGHT = 0.004
 """A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
 _LUCK = 6.0
-_CURVED, _SWIFT, _EXACT = 0.3, 0.75, 0.99
+_CURVED, _SWIFT, _FINE, _EXACT = 0.3, 0.75, 0.9, 0.99
 
 
 def has_finding(result: Result, *codes: str) -> bool:
     return any(finding.code in codes for finding in result.findings)
+
+
+def _doubts(result: Result) -> set[str]:
+    return {finding.code for finding in result.findings if finding.severity != "info"}
 
 
 def _complexity(result: Result) -> int:
@@ -108,6 +112,13 @@ class Contest:
                 self.enter("map")
             return
         found = self.enter("sde")
+        sound = found and not analysis.equations and not is_empty(found) and not {"misfit", "sampling"} & _doubts(found)
+        if sound and sketch and not sketch.lags and not sketch.reverses:
+            # Such a map is the SDE's own step. It could win only by the shape of its noise, which is not the question.
+            return
+        if found and found.model.measurements and texture.persistence > _FINE and sketch and not sketch.reverses:
+            # Finely sampled and measured with error: a map's lags would only average that error away.
+            return
         if sketch and dynamic:
             # A polynomial may be a poor sketch of a map that has lags or folds, so there it need only come close.
             slack = 0.3 * (sketch.null_score - sketch.score) if sketch.reverses else -_SLIGHT * self._cells
@@ -131,7 +142,7 @@ class Contest:
             del kinds["sde"]
         if "sde" in kinds and "ode" in kinds and (texture.roughness < 0 or texture.momentum > _CURVED):
             # Process noise absorbs any misfit. Where the paths may be curves, an SDE must show that it leaves none.
-            doubts = {each.code for each in results["sde"].findings if each.severity != "info"}
+            doubts = _doubts(results["sde"])
             if doubts & {"sampling", "convergence"} or ("misfit" in doubts and texture.roughness < SURELY_ROUGH):
                 del kinds["sde"]
         return min(kinds, key=self.score)

@@ -22,7 +22,9 @@ from empdyn.spec.analysis import Analysis
 
 _NAMES = {"ode": "an ODE", "sde": "an SDE", "map": "a map"}
 _FEW, _SHORT, _LONG = 50, 500, 2000
-_PREDICTABLE, _STRONG, _DRIVEN = 0.8, 0.6, 4.0
+_FAINT, _STRONG = 0.45, 0.6
+"""Degrees of momentum."""
+_PREDICTABLE, _CLEAN, _DRIVEN = 0.8, 0.96, 4.0
 
 
 def settled_kind(series: Series, analysis: Analysis) -> tuple[str, list[Finding]]:
@@ -140,6 +142,9 @@ def _seems_stochastic(texture: Texture, order: int, states: int) -> bool:
     # A lone random walk often seems to have a little momentum, and is quickly ruled out.
     if states == order == 1 and texture.rows >= _FEW and texture.momentum < _STRONG and texture.roughness > ROUGH / 3:
         return True
+    # Where the noise is this small beside the signal, a curve would show far more momentum.
+    if texture.rows >= _LONG and texture.persistence > _CLEAN and texture.momentum < _FAINT and order == 1:
+        return texture.roughness > -SURELY_ROUGH
     # A fast curve looks rough too, but its changes go on. The search for an ODE is dear on a long record that has none.
     weak = texture.momentum < _STRONG or order == 2
     return (

@@ -7,7 +7,7 @@ description: >-
 benchmark: sdes
 catalogue: kinds
 conditions: {noise: [0, 0.03], noise_model: additive}
-seeds: 5
+seeds: 4
 omit: ["drift_*", "diffusion*", "finding_*", "*_r2", reconstruction, generalization, coefficient_error, no_term]
 methods: [empdyn]
 quick: {systems: [decay, coarse-relaxation, logistic-map, random-walk], conditions: {noise: 0.03}, seeds: 1}

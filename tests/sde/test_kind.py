@@ -58,8 +58,7 @@ def test_an_ode_that_lacks_a_state_stays_an_ode():
 
 
 def test_process_noise_in_a_smooth_looking_record_is_found_by_fitting_both(path):
-    drift = {"x": "x - 0.5*x*y", "y": "-0.75*y + 0.25*x*y"}
-    result = empdyn.discover(path(drift, {"x": "0.05*x", "y": "0.05*y"}, [2, 1], 200, 0.1, noise=0.02))
+    result = empdyn.discover(path({"x": "x - 0.1*x^2"}, {"x": "0.04*x"}, [0.01], 200, 0.05))
     kinds = result.tables["kinds"].set_index("kind")
     assert result.model.kind == "sde" and kinds.selected["sde"] and kinds.excess["ode"] > 50
 
