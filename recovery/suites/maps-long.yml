@@ -1,8 +1,8 @@
 title: Long records of a map
 section: Speed
 description: >-
-  The search looks at 10,000 rows, in stretches spread over the record, and the chosen law is then fitted to every row.
-  With measurement noise that fit runs a Kalman filter.
+  The search looks at up to 10,000 rows, in stretches spread over the record, and the chosen law is then fitted to every
+  row. With measurement noise that fit runs a Kalman filter.
 catalogue: maps
 systems: [ar2, logistic]
 conditions: {rows: [10000, 100000, 1000000], noise: [0, 0.05], noise_model: additive}

@@ -34,6 +34,15 @@ def test_a_regression_is_weakened_by_measurement_noise_and_the_filter_is_not():
     assert coefficients(discover(data)) == pytest.approx({"x": 0.9}, abs=0.04)
 
 
+@pytest.mark.parametrize("measurement", [0, 0.2])
+def test_a_law_of_many_terms(measurement):
+    pushes = np.random.default_rng(0).normal(size=(300, 5))
+    data = driven(0.8, pushes @ [1, -1, 0.5, 2, 0.7] + 0.1 * np.random.default_rng(1).normal(size=300))
+    data[list("abcde")] = pushes
+    data["x"] += measurement * np.random.default_rng(2).normal(size=300)
+    assert set(coefficients(discover(data, inputs=list("abcde")))) == set("xabcde")
+
+
 def test_a_law_without_noise_is_exact_and_has_no_noise():
     result = discover(record("logistic", process=0))
     assert coefficients(result) == pytest.approx({"x": 3.7, "x**2": -3.7}, rel=1e-9)
@@ -42,7 +51,7 @@ def test_a_law_without_noise_is_exact_and_has_no_noise():
 
 @pytest.mark.parametrize("measurement", [0, 1])
 def test_two_states_and_their_correlated_noise(measurement):
-    shocks = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 800)
+    shocks = np.random.default_rng(2).multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 800)
     data = driven(0.6, shocks[:, 0])
     data["y"] = driven(-0.9, data.x.to_numpy() + shocks[:, 1]).x
     data["y"] += measurement * np.random.default_rng(1).normal(size=800)

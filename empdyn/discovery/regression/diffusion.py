@@ -13,7 +13,8 @@ from empdyn.discovery.description import law_length
 from empdyn.discovery.problem import weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.regression.direct import Predictor
-from empdyn.discovery.regression.structure import redundancy
+from empdyn.discovery.regression.lattice import leaves_in
+from empdyn.discovery.regression.structure import bends, redundancy
 from empdyn.discovery.regression.table import Constants, Table, constants_of, stretches, table_of
 from empdyn.discovery.scoring import IMPOSSIBLE, Evaluation, minimize
 from empdyn.discovery.terms import Equation, equation_from, named, term_of
@@ -26,6 +27,7 @@ _MEAN_OF_ABSOLUTE = math.sqrt(2 / math.pi)
 _LONGEST_STEP = 5
 _MOST_KNOTS = 30
 _SEARCHED_ROWS = 10_000
+_FEW_LEAVES = 3
 _NAME = "g"
 
 
@@ -127,6 +129,19 @@ def _smooth(table: Table, window: int | None) -> Amplitude:
 def _symbolic(whole: Table, analysis: Analysis, angles: Sequence[str], extra: Sequence[Node]) -> Amplitude:
     """The best of the proposers' laws for the size, and of the roots of their polynomials for its square."""
     table, given = whole.take(stretches(len(whole), _SEARCHED_ROWS)), analysis.search
+    sizes = np.abs(table.target) / np.abs(table.target).std() if np.ptp(np.abs(table.target)) else np.ones(len(table))
+    telling = [
+        leaf
+        for leaf, column in zip(table.leaves, table.rows.T, strict=True)
+        if bends(sizes - sizes.mean(), column[:, None], 0.05)
+    ]
+    if not telling:
+        return _polynomial(whole, 0)
+    # Among many columns, only those along which the size changes are worth a search.
+    if len(table.leaves) > _FEW_LEAVES:
+        table = table.on(
+            [leaf for leaf in table.leaves if leaf in telling[: 2 * _FEW_LEAVES] or leaf in leaves_in(extra)]
+        )
     # The user's required terms, signs and the like are those of the drift.
     kept = given.model_dump(include={"operators", "custom_operators", "degree"})
     search = SearchSettings.model_validate(kept | {"max_terms": 3})

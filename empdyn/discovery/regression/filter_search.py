@@ -22,10 +22,13 @@ from empdyn.discovery.regression.noise import (
     simplest_noise,
 )
 from empdyn.discovery.regression.pool import Pool
+from empdyn.discovery.regression.table import stretches
 from empdyn.discovery.regression.verdict import Candidate, with_names
 from empdyn.discovery.terms import constants_of, named
 
 _MOST_STATES = 4
+_SEARCHED_ROWS = 2_000
+_FINALISTS = 6
 _ROUNDS = 3
 _OPTIONS = 12
 _HOPELESS = 30.0
@@ -106,6 +109,9 @@ class FilterSearch:
             self._on_each_scale(shallow)
         elif not (forced or (hinted and candidate.deviance < direct.deviance + _HINT)):
             return False
+        whole = self.lattice
+        if long := len(whole) > 1.5 * _SEARCHED_ROWS and not whole.is_sparse(self.depth):
+            self._move_to(whole.without(~stretches(len(whole), _SEARCHED_ROWS)[:, None]), 2)
         for turn in range(_ROUNDS if len(self.pools) <= _MOST_STATES else 0):
             before = self.best[0].key
             for index in range(len(self.pools)):
@@ -113,8 +119,17 @@ class FilterSearch:
             if self.best[0].key == before:
                 break
             self._on_each_scale(self.best[0].laws)
+        if long:
+            self._move_to(whole, _FINALISTS)
         self._settle_noise()
         return forced or (is_measured(self.best[1]) and self.best[0].score < direct.score)
+
+    def _move_to(self, lattice: Lattice, count: int) -> None:
+        """Forget all but the leading systems, and judge those on other cells."""
+        leading = sorted(self.judged.values(), key=lambda pair: pair[0].score)[:count]
+        self.lattice, self.judged = lattice, {}
+        for candidate, fit in leading:
+            self.judge(candidate.laws, fit.noise)
 
     def _improve(self, index: int, turn: int) -> None:
         pool = self.pools[index]
@@ -122,7 +137,8 @@ class FilterSearch:
         def tried(laws: Sequence[Law]) -> None:
             for law in laws:
                 current = self.best[0].laws
-                if pool.rules.admits(law.equation) and not self.stop():
+                near = len(law.equation.terms) <= len(current[index].equation.terms) + 2
+                if near and pool.rules.admits(law.equation) and not self.stop():
                     self.judge([*current[:index], law, *current[index + 1 :]])
 
         if turn == 0:
@@ -147,7 +163,7 @@ class FilterSearch:
         table = table.take(filtering.counted[where, index]).on(leaves)
         laws = pool.proposals(table, fit.noise.errors[pool.state], [law.equation])
         fitting = [each for each in laws if len(each.equation.terms) <= len(law.equation.terms) + 2]
-        return list({each.key: each for each in reversed(fitting)}.values())[-_OPTIONS:]
+        return list({each.key: each for each in fitting}.values())[:_OPTIONS]
 
     def _settle_noise(self) -> None:
         """Keep the parts of the noise that the best system needs, and judge its close rivals with those."""

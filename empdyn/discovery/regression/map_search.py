@@ -29,7 +29,10 @@ from empdyn.discovery.terms import Equation, Term, equation_from, term_of
 from empdyn.errors import DataError, FitError
 from empdyn.spec.analysis import Analysis
 
-SEARCHED_ROWS = 10_000
+# Under measurement noise the regressions grow long false laws, which are slow to fit. So the filter comes before them.
+_SHORT = 4
+_FIRST_ROWS = 1_500
+_SEARCHED_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +93,7 @@ def _explored(
     for some in dict.fromkeys([tuple(leaves), (*leaves, *first), (*leaves, *lags)]):
         for errors in (families[0], *wide):
             if not (pool.judged and stop()):
-                pool.explore(some, errors)
+                pool.explore(some, errors, _SHORT)
     # An exact law has no noise whose family could be told.
     exact = any(is_rounding(pool.residuals(each)) for each in pool.ranked(families[0].family)[:1])
     if exact:
@@ -100,7 +103,7 @@ def _explored(
             pool.judge(law, errors)
     if (best := pool.best()).errors.family != "additive" and not pool.is_null(best.law) and not stop():
         used = leaves_in([best.law.equation.node])
-        pool.explore([*leaves, *(lag for lag in lags if lag in used)], best.errors)
+        pool.explore([*leaves, *(lag for lag in lags if lag in used)], best.errors, _SHORT)
     if analysis.by_run is True:
         pool.vary_by_run()
         for errors in families:
@@ -119,8 +122,19 @@ def _may_be_forced(pool: Pool) -> bool:
 
 
 def search(whole: Lattice, analysis: Analysis, stop: Session) -> Found:
-    """Search a sample of a long record, and fit the chosen law to all of it."""
-    lattice, series = whole.part(stretches(len(whole), SEARCHED_ROWS)), whole.series
+    """Search a sample of a long record, and fit the chosen law to all of it.
+
+    Under measurement noise, more rows only let the regressions grow longer false laws, so a small sample comes first.
+    """
+    if len(whole) > 2 * _FIRST_ROWS and may_be_measured(analysis):
+        found = _searched(whole, _FIRST_ROWS, analysis, stop)
+        if isinstance(found.fit, Filtered) or stop():
+            return found
+    return _searched(whole, _SEARCHED_ROWS, analysis, stop)
+
+
+def _searched(whole: Lattice, rows: int, analysis: Analysis, stop: Session) -> Found:
+    lattice, series = whole.part(stretches(len(whole), rows)), whole.series
     for state, column in zip(series.states, lattice.values.T, strict=True):
         if np.isnan(column).all():
             raise DataError(f'"{state}" has no values. A search needs every state; `fit` allows unobserved ones.')
@@ -147,6 +161,11 @@ def search(whole: Lattice, analysis: Analysis, stop: Session) -> Found:
         for pool in pools:
             pool.save(stop, "map")
         filtering = _by_filter(pools, lattice, depth, sparse, stop)
+        if filtering is None and not stop():
+            short = [pool.best().law.key for pool in pools]
+            thread_map(Pool.deepen, pools, analysis.threads, "Judging longer laws")
+            if short != [pool.best().law.key for pool in pools]:
+                filtering = _by_filter(pools, lattice, depth, sparse, stop)
         if filtering is None:
             thread_map(lambda pool: pool.evolve(stop), pools, analysis.threads, "Evolving")
             for pool in pools:

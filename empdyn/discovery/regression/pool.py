@@ -72,6 +72,7 @@ class Pool:
         self.rules = self.proposer(table.leaves).rules[state]
         self.nulls = [law for law in nulls if self.rules.admits(law.equation) and not self.rules.known]
         self._prices = Prices(state, series, table, analysis.search.parsimony, plainer)
+        self._waiting: list[tuple[list[Law], Measurement]] = []
         self.judged: dict[tuple[object, ...], Scored] = {}
 
     def proposer(self, leaves: Sequence[Node]) -> Proposer:
@@ -171,12 +172,20 @@ class Pool:
         found += [proposer.refined(self.state, problem, each) for each in alone if self.rules.admits(each)]
         return [Law(each.equation, frozenset(self.rules.known)) for each in found]
 
-    def explore(self, leaves: Sequence[Node], errors: Measurement) -> None:
-        """Judge the null laws and the proposals in some of the leaves."""
+    def explore(self, leaves: Sequence[Node], errors: Measurement, most_terms: float = math.inf) -> None:
+        """Judge the null laws and the proposals in some of the leaves. Those past `most_terms` wait for `deepen`."""
         for law in self.nulls:
             self.judge(law, errors)
         seeds = [each.law.equation for each in self.ranked(errors.family)[:3]]
-        self.judge_all(self.proposals(self.table.on(leaves), errors, seeds), errors)
+        laws = self.proposals(self.table.on(leaves), errors, seeds)
+        most_terms += len(self.rules.required) + len(self.rules.known)
+        self.judge_all([law for law in laws if len(law.equation.terms) <= most_terms], errors)
+        self._waiting.append(([law for law in laws if len(law.equation.terms) > most_terms], errors))
+
+    def deepen(self) -> None:
+        """Judge the long laws that have waited."""
+        while self._waiting:
+            self.judge_all(*self._waiting.pop())
 
     def judge_all(self, laws: Iterable[Law], errors: Measurement) -> None:
         for law in {law.key: law for law in reversed(list(laws))}.values():

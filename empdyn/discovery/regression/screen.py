@@ -80,8 +80,9 @@ def _sketches(table: Table, state: str) -> Iterator[_Sketch]:
     """Forward selection of monomials, for the target and, where it is positive, for its logarithm."""
     own, count, roots = table.leaves.index(variable(state)), len(table), np.sqrt(table.weights)
     monomials = list(_monomials(table.leaves, own))
+    lag_price = 2 + 3 * math.log(sum(leaf.op == "var" for leaf in table.leaves))
     prices = np.array(
-        [math.log(count) + 2 * len(each) + 2 * (table.leaves[each[-1]].op == "lag") for each in monomials]
+        [math.log(count) + 2 * len(each) + lag_price * (table.leaves[each[-1]].op == "lag") for each in monomials]
     )
     prices[monomials.index((own,))] = math.log(count)
     positive = table.rows.min(axis=0) > 0
