@@ -33,9 +33,6 @@ class Equations:
             blocks.append(f"$$\n{_aligned(self.rows[first : first + _LINES_IN_A_BLOCK])}\n$${label}")
         return "\n\n".join(blocks)
 
-    def _repr_latex_(self) -> str:
-        return f"$${self.latex()}$$"
-
 
 def _spaced(latex: str) -> str:
     """A sign that starts a line joins two terms, but Typst and MathML would set it as the sign of the second."""

@@ -1,5 +1,6 @@
 """Expressions as LaTeX, in pieces between which a line may break."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -131,6 +132,8 @@ class Writer:
 
     def _number(self, node: Node) -> Piece:
         value, error = abs(float(self._value(node) or 0)), self.errors.get(node.name, 0.0)
+        if not node.name and (turns := value / math.pi) in (1, 2, 4):
+            return piece(f"{turns:g}".removeprefix("1") + r"\pi")
         if not error > 0:
             exact = value.is_integer() or float(f"{value:.7g}") == value
             return piece(number_latex(value, 12 if exact else 4, trim=exact))

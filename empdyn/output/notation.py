@@ -49,7 +49,7 @@ def _natural(name: str) -> Symbol | None:
             return Symbol(f"{head}_{{{index}}}", f"{letter}_{tag}")
         return Symbol(head, letter)
     if _WORD.fullmatch(name):
-        command = "mathrm" if name.isascii() and name.isalnum() else "text"
+        command = "mathrm" if name.isascii() else "text"
         return Symbol("\\" + command + "{" + name.replace("_", r"\_") + "}", name, word=True)
     return None
 

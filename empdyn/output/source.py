@@ -41,7 +41,7 @@ def python_source(model: Model) -> str:
     Inputs, lagged values and constants that vary by run are further arguments.
     """
     nodes = [*model.laws.values(), *model.noise_laws.values()]
-    lags = {node: to_text(model.numeric(node)) for each in nodes for node in walk(each) if node.op == "lag"}
+    lags = {node: to_text(node) for each in nodes for node in walk(each) if node.op == "lag"}
     python = _identifiers([*model.variables, *model.inputs, *model.parameters, *lags.values()]) | {model.time: "t"}
 
     def renamed(node: Node) -> Node:

@@ -42,6 +42,7 @@ def written(text, **values):
         ("(x^2)^y", {}, r"(x^{2})^{y}"),
         ("alpha*prey*x", {}, r"\alpha\cdot\mathrm{prey}\cdotx"),
         ("k_on*theta'^2", {}, r"k_{\mathrm{on}}\,\dot{\theta}^{2}"),
+        ("sin(2*pi*t)", {}, r"\sin(2\pi\,t)"),
         ("lag(x, tau)", {}, r"x(t-\tau)"),
         ("a*x", {"a": -4e-5}, r"-4{\times}10^{-5}\,x"),
     ],

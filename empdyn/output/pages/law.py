@@ -26,8 +26,9 @@ def found_nothing(result: Result) -> bool:
 
 
 def kind_phrase(model: Model) -> str:
-    """Such as `2 second-order ordinary differential equations`, or the same with its article."""
-    phrase = "second-order " * (model.order == 2) + KINDS[model.kind]
+    """Such as `a system of two second-order ordinary differential equations`."""
+    delayed = model.kind == "ode" and model.program.lags
+    phrase = "second-order " * (model.order == 2) + ("delay differential equation" if delayed else KINDS[model.kind])
     if len(model.states) > 1:
         return f"a system of {spelled(len(model.states), phrase)}"
     return f"{'an' if phrase[0] == 'o' else 'a'} {phrase}"

@@ -171,7 +171,7 @@ def _of_recovery(recovery: "Recovery") -> Iterator[Check]:
     if recovery.verdict == "identifiable":
         yield Check(question, "passed", evidence)
     elif recovery.verdict == "inconclusive":
-        advice = "Raise `appendix.replicates` to settle it."
+        advice = "Settle any doubt above first. More replicates (`appendix.replicates`) then narrow the counts."
         yield Check(question, "caution", evidence, "the recovery test is inconclusive", advice)
     elif recovery.verdict == "not identifiable":
         advice = "Record more rows or further runs, or specify the form of the law."
