@@ -15,7 +15,7 @@ _DEGREE = 2.0
 _HIGH_DEGREE = 1.5
 _FOREIGN_PRODUCT = 2.0
 _OTHER_VARIABLE = 1.0
-_OPEN_EQUATION = 1.5
+_OPEN_EQUATION = 2.0
 _REPEATED_TERM = 0.5
 _REPEATED_ATOM = 1.5
 _MIRRORED_SHARE = 0.5
@@ -45,7 +45,7 @@ _TEXTBOOK = {
     "1/sin(u)": (4.0,),
     "1/cos(u)": (4.0,),
     "sin(u - v)": (4.0,),
-    "sin(·*u)": (9.0,),
+    "sin(·*u)": (11.0,),
     "sin(·*u + ·)": (5.0,),
 }
 _ODD_DEGREE = 4.0
@@ -67,6 +67,7 @@ _FREE_EXPONENT = 4.0
 _LETTERS = "uvwabcdefghijklmnopqrstxyz"
 
 
+@lru_cache(maxsize=50_000)
 def _leaves(node: Node) -> list[Node]:
     return [node] if is_leaf(node) else list(dict.fromkeys(leaf for arg in node.args for leaf in _leaves(arg)))
 
@@ -119,7 +120,8 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
     lengths: dict[Term, list[float]] = {}
     length, patterns = 0.0, set()
     for equation, own in zip(equations, owners, strict=True):
-        pattern, each, opening = _equation_lengths(equation.terms, own, choices)
+        roles, each, opening = _equation_lengths(equation.terms, own, choices)
+        pattern = frozenset(zip(roles, (value > 0 for value in equation.coefficients), strict=True))
         share = _MIRRORED_SHARE if pattern in patterns else 1.0
         patterns.add(pattern)
         length += share * opening
@@ -138,10 +140,10 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
 
 
 @lru_cache(maxsize=20_000)
-def _equation_lengths(terms: tuple[Term, ...], own: Node | None, choices: int) -> tuple[str, list[float], float]:
-    """An equation's pattern, its terms' lengths, and a charge unless it is proportional to its own state."""
+def _equation_lengths(terms: tuple[Term, ...], own: Node | None, choices: int) -> tuple[list[str], list[float], float]:
+    """The terms' roles, their lengths, and a charge unless it is proportional to its own state."""
     opening = _OPEN_EQUATION if any(own not in _leaves(term.node) for term in terms) else 0.0
-    return str(sorted(_role(term, own) for term in terms)), [term_length(term, own, choices) for term in terms], opening
+    return [str(_role(term, own)) for term in terms], [term_length(term, own, choices) for term in terms], opening
 
 
 def _role(term: Term, own: Node | None) -> tuple[object, ...]:

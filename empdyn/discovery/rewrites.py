@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from itertools import permutations
+
 from empdyn.base.expression import Node, map_leaves, number, power, walk
 from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, shape_of, term_of
 
@@ -38,6 +40,20 @@ def _pruned(node: Node) -> Iterator[Node]:
 def _varies(node: Node) -> bool:
     """Whether every function in it has a variable in its argument."""
     return not node.args or (any(leaf.op == "var" for leaf in walk(node)) and all(map(_varies, node.args)))
+
+
+def mirrored(law: Sequence[Equation], states: Sequence[str]) -> list[tuple[Equation, ...]]:
+    """The law with one equation replaced by the image of another, in which the two states change places."""
+    laws = []
+    for source, target in permutations(range(len(law)), 2):
+        names = {states[source]: states[target], states[target]: states[source]}
+
+        def exchanged(leaf: Node, names: dict[str, str] = names) -> Node:
+            return leaf._replace(name=names.get(leaf.name, leaf.name)) if leaf.op == "var" else leaf
+
+        image = equation_from((term_of(map_leaves(term.node, exchanged)), value) for term, value in law[source].pairs())
+        laws.append((*law[:target], image, *law[target + 1 :]))
+    return laws
 
 
 def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:

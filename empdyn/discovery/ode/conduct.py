@@ -14,8 +14,8 @@ from empdyn.base.integrator import OK, STALLED, integrate, stepper_for
 from empdyn.discovery.ode.record import Fit, Record
 
 _STARTS = 16
-WORST_CONDUCT = 5.0
-_TURNS_NEGATIVE = 3.0
+WORST_CONDUCT = 4.0
+_TURNS_NEGATIVE = 1.5
 _STEPS = 150
 
 

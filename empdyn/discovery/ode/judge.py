@@ -20,6 +20,7 @@ from empdyn.spec.analysis import Analysis
 Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
+_CAUTION, _FIRST_FUNCTION, _FIRST_CUBIC = 1.15, 2.5, 1.0
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -81,6 +82,8 @@ class Judge:
     """The share of the measurements that count as independent."""
     lenient: bool = True
     """Whether a law may be scored with jumps in its trajectory, which tells the better of two poor laws."""
+    work: int = 0
+    """A count of the arithmetic in the fits so far, which unlike seconds is the same on every machine."""
     judged: dict[tuple[object, ...], Candidate] = field(default_factory=dict)
     attempts: dict[tuple[object, ...], int] = field(default_factory=dict)
 
@@ -97,7 +100,11 @@ class Judge:
         record = self.record
         owners = [variable(name) for name in record.series.states]
         choices = len(record.variables) + len(record.series.inputs)
-        return self.analysis.search.parsimony * law_length(law, owners, choices)
+        # A trajectory tests a law only along one curve, where functions and high powers easily mimic plainer terms.
+        terms = {term for equation in law for term in equation.terms}
+        caution = _FIRST_FUNCTION * any(term.atoms for term in terms)
+        caution += _FIRST_CUBIC * any(sum(exponent for _, exponent in term.powers) > 2 for term in terms)
+        return self.analysis.search.parsimony * (_CAUTION * law_length(law, owners, choices) + caution)
 
     def fitted(self, law: Law, near: Floats | None = None, bar: float = math.inf) -> Candidate:
         """Fit one law, and give up once it cannot score below `bar`."""
@@ -156,6 +163,7 @@ class Judge:
             threads = self.analysis.threads if self.record.cells >= 400 else 1
             fits = thread_map(lambda item: self.fitted(item[1], near, bar), batch, threads)  # noqa: B023
             for (form, _), candidate in zip(batch, fits, strict=True):
+                self.work += self.record.cells * (len(self.record.variables) + candidate.constants) ** 2
                 self.attempts[form] = self.attempts.get(form, 0) + 1
                 if form not in self.judged or self._is_better(candidate, self.judged[form]):
                     self.judged[form] = candidate
@@ -171,8 +179,7 @@ class Judge:
         nonlinear = any(term.atoms for equation in law for term in equation.terms)
         return (unfinished and margin == math.inf) or ((unfinished or nonlinear) and self.attempts[form] < 2)
 
-    def moved_to(self, record: Record, keep: int) -> None:
-        """Change the record, which voids every score, and fit the best laws again."""
-        leaders = self.ranked()[:keep]
+    def moved_to(self, record: Record, leaders: Sequence[Candidate]) -> None:
+        """Change the record, which voids every score, and fit the leaders again."""
         self.record, self.judged, self.attempts = record, {}, {}
         self.consider([each.law for each in leaders], leaders[0].fit.shot.levels)

@@ -54,7 +54,7 @@ def _afresh(base: Rounds, timed: bool = False, delay: float = 0.0, order: int | 
     record, analysis = base.judge.record, base.judge.analysis
     longest = 1.25 * delay
     record = replace(record, measurements={}, levels=None, longest_delay=longest, order=order or record.order)
-    return Rounds.over(record, analysis, base.stop, timed, delay)
+    return replace(Rounds.over(record, analysis, base.stop, timed, delay), allowance=base.allowance / 4)
 
 
 def _timed(base: Rounds, values: Floats) -> _Remedy:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.response import Quadrature, fitted_problems, relaxing_problem, smoothed_problem
 from empdyn.discovery.problem import Problem
 from empdyn.discovery.proposer import Proposer
-from empdyn.discovery.rewrites import rewritten
+from empdyn.discovery.rewrites import mirrored, rewritten
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Term, equation_from
 from empdyn.spec.analysis import Analysis
@@ -40,6 +40,7 @@ class Rounds:
     stop: Callable[[], bool]
     extra: Callable[[Problem, Equation], Iterable[Term]] = lambda problem, equation: ()
     """Terms from outside the library, for an equation as it stands."""
+    allowance: float = 2.5e8
     _centres: list[Law] = field(default_factory=list)
     _seen: set[object] = field(default_factory=set)
 
@@ -66,16 +67,28 @@ class Rounds:
         """Whether the wide library is small enough to be searched from the start."""
         return len(self.leaves) <= _FEW_VARIABLES
 
+    @property
+    def weary(self) -> bool:
+        """Whether so much has been fitted that the data are unlikely to hold a law, and going on would only be slow."""
+        return self.judge.work > self.allowance or self.stop()
+
     def begin(self, wide: bool = True) -> None:
         """Find a first law that follows the data, with few terms from outside the polynomials."""
         rules = self.judge.rules
         self.judge.consider(
             [tuple(equation_from([*each.known.items(), *((term, 0.0) for term in each.required)]) for each in rules)]
         )
+        # Richer laws come later, since one of them that fitted early would draw every round to its own neighbourhood.
+        if self.few and len(self.states) > 1 and self.proposer.search.degree is None:
+            proposer, search = self.proposer, self.proposer.search.model_copy(update={"degree": 2})
+            quadratic = Proposer(self.states, self.leaves, proposer.rows, search, proposer.angles)
+            plain = replace(self, proposer=quadratic, _seen=set())
+            plain._open(wide=False)
+            plain.improve(wide=False)
         self._open(wide=False)
+        self.improve(wide=False)
         if wide and self.few and not self.stop():
             self._open(wide=True)
-        self.improve(wide=False)
 
     def calibrate(self, values: Floats) -> None:
         """Estimate the errors and the outliers among `values` about the best law, and judge the leaders again."""
@@ -83,19 +96,20 @@ class Rounds:
         if judge.score(judge.best) == math.inf or self.stop():
             return
         # A short record may suit one law with one family of errors, and another law with another.
-        leaders = judge.ranked()[: max(min(1000 // judge.record.cells, 5), 1)]
+        sizes = {each.constants: each for each in reversed(judge.ranked()) if each.constants <= judge.best.constants}
+        leaders = sorted(sizes.values(), key=judge.score)[: max(min(1000 // judge.record.cells, 6), 1)]
         found = [
             (each, *noise.likeliest(judge.record, self.smoothing(each), judge.analysis))
             for each in leaders
             if judge.score(each) < math.inf
         ]
-        _, record, fit = min(
+        leader, record, fit = min(
             found, key=lambda f: f[2].deviance + noise.price(f[1]) + f[0].length + judge.price(f[0].constants)
         )
         if (again := outliers.rescreened(record, values, fit.shot.levels, judge.analysis)) is not record:
             record, fit = noise.likeliest(again, fit, judge.analysis)
         if fit.deviance < math.inf:
-            judge.moved_to(record, 12 if self.few else 3)
+            judge.moved_to(record, [leader, *judge.ranked()[: 12 if self.few else 2]])
 
     def misfitting(self) -> list[str]:
         record, fit = self.judge.record, self.judge.best.fit
@@ -151,10 +165,15 @@ class Rounds:
     def improve(self, wide: bool, evolving: bool = False) -> None:
         """Change one equation at a time, and then several, until the best law stays the best."""
         judge = self.judge
-        for _ in range(_MOST_ROUNDS if self.few or not wide else 3):
+        asked = evolving and judge.analysis.backend == "pysr"
+        for _ in range(_MOST_ROUNDS if (self.few or not wide) and not self.weary else 3):
             best = judge.best
             key = (form_of(best.law), wide, evolving, judge.record, judge.share, judge.lenient)
-            if key in self._seen or judge.score(best) == math.inf or self.stop():
+            if (
+                key in self._seen
+                or judge.score(best) == math.inf
+                or (self.weary if wide and not asked else self.stop())
+            ):
                 return
             self._seen.add(key)
             self._round(best, wide, evolving)
@@ -164,7 +183,7 @@ class Rounds:
         """Leave the best law's neighbourhood: try fast states, and start rounds from other good laws."""
         judge, proposer = self.judge, self.proposer
         best, grid = judge.best, Quadrature(judge.record)
-        if judge.score(best) == math.inf:
+        if judge.score(best) == math.inf or self.weary:
             return
         fit, laws = self.smoothing(best), []
         for index in self.unsatisfied()[:_FEW_VARIABLES] if judge.record.order == 1 else ():
@@ -178,7 +197,7 @@ class Rounds:
         self.improve(wide=True)
         for _ in range(_OTHER_LEADERS if self.few else 0):
             fresh = [each for each in judge.ranked()[:40] if not any(alike(each.law, law) for law in self._centres)]
-            if not fresh or judge.score(fresh[0]) > judge.score(judge.best) + _LEAP or self.stop():
+            if not fresh or judge.score(fresh[0]) > judge.score(judge.best) + _LEAP or self.weary:
                 break
             self._round(fresh[0], wide=True, evolving=False)
             self.improve(wide=True)
@@ -229,6 +248,9 @@ class Rounds:
             )
             origins.append(standing.deviance if standing.deviance < math.inf else found[0].deviance if found else 0.0)
             pool = [Option(origins[-1], current), *options_from(proposer, state, problem, found, familiar)]
+            images = (image[index] for image in mirrored(law, self.states) if self.few and image[index] is not current)
+            found = [proposer.refined(state, problem, image) for image in images]
+            pool += [Option(each.deviance, each.equation) for each in found if each.score < math.inf]
             if index in evolved_equations:
                 ordered = [option.equation for option in self._ordered(pool, law, index)]
                 seeds = [each for rank, each in enumerate(ordered) if rank < 10 or len(each.terms) <= 3]
