@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from empdyn.errors import SettingError
 from empdyn.preprocess.prepare import prepare
 from empdyn.spec.analysis import analysis_from
 
-Data = pd.DataFrame | str | PathLike[str]
+Data: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 def discover(data: Data, **settings: Any) -> Result:

@@ -1,8 +1,8 @@
 """Proposals from outside the term library, by evolving expression trees.
 
-Each generation mutates the terms of the living equations, and fits new functions among plain terms. The subset search then recombines old and new terms, which
-is a crossover with the best coefficients already found, and the most promising children have their inner constants
-optimized.
+Each generation mutates the terms of the living equations, and fits new functions among plain terms. The subset search
+then recombines old and new terms, which is a crossover with the best coefficients already found, and the most
+promising children have their inner constants optimized.
 """
 
 from collections.abc import Callable, Sequence

@@ -17,6 +17,7 @@ from empdyn.discovery.front import RIVAL_MARGIN
 from empdyn.discovery.specified import with_states
 from empdyn.errors import FitError, SettingError
 from empdyn.spec.analysis import Analysis
+from empdyn.spec.law import SearchSettings
 
 
 def _settings(result: Result, label: str, equations: dict[str, str]) -> Analysis:
@@ -40,9 +41,8 @@ def _settings(result: Result, label: str, equations: dict[str, str]) -> Analysis
     }
     by_run = analysis.by_run if isinstance(analysis.by_run, bool) else [n for n in analysis.by_run if n in used]
     own = {"equations": equations, "diffusion": diffusion, "hypotheses": {}, "kind": model.kind, "by_run": by_run}
-    return analysis.model_copy(
-        update=changes | own | {"search": type(analysis.search)(custom_operators=analysis.search.custom_operators)}
-    )
+    search = SearchSettings.model_validate({"custom_operators": analysis.search.custom_operators})
+    return analysis.model_copy(update=changes | own | {"search": search})
 
 
 def _row(label: str, result: Result) -> dict[str, object]:

@@ -1,7 +1,6 @@
 """Small simplifications of a law, which a search on a grid of inner constants would miss."""
 
 from collections.abc import Iterator, Sequence
-
 from itertools import permutations
 
 from empdyn.base.expression import Node, map_leaves, number, power, walk
@@ -42,18 +41,16 @@ def _varies(node: Node) -> bool:
     return not node.args or (any(leaf.op == "var" for leaf in walk(node)) and all(map(_varies, node.args)))
 
 
-def mirrored(law: Sequence[Equation], states: Sequence[str]) -> list[tuple[Equation, ...]]:
-    """The law with one equation replaced by the image of another, in which the two states change places."""
-    laws = []
+def mirrored(law: Sequence[Equation], states: Sequence[str]) -> Iterator[tuple[int, Equation]]:
+    """Each equation's index with the image of each other equation, in which their two states change places."""
     for source, target in permutations(range(len(law)), 2):
         names = {states[source]: states[target], states[target]: states[source]}
 
         def exchanged(leaf: Node, names: dict[str, str] = names) -> Node:
             return leaf._replace(name=names.get(leaf.name, leaf.name)) if leaf.op == "var" else leaf
 
-        image = equation_from((term_of(map_leaves(term.node, exchanged)), value) for term, value in law[source].pairs())
-        laws.append((*law[:target], image, *law[target + 1 :]))
-    return laws
+        pairs = law[source].pairs()
+        yield target, equation_from((term_of(map_leaves(term.node, exchanged)), value) for term, value in pairs)
 
 
 def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:

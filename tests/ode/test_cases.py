@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from ode.made_by_scipy import codes, lotka_volterra, record, terms
 from pytest import approx
 
 import empdyn
-from ode.made_by_scipy import codes, lotka_volterra, record, terms
 
 
 def assert_lotka_volterra(result, within=0.03):
@@ -134,7 +134,8 @@ def test_names_change_nothing(names):
 
 def test_processes_and_threads_agree(tmp_path):
     lotka_volterra(400, noise=0.1).to_csv(tmp_path / "lv.csv", index=False)
-    code = "import empdyn, sys; r = empdyn.discover(sys.argv[1], threads=int(sys.argv[2])); print(r.model.lines(17), r.front)"
+    code = "import empdyn, sys\nresult = empdyn.discover(sys.argv[1], threads=int(sys.argv[2]))\n"
+    code += "print(result.model.lines(17), result.front.to_csv())"
     printed = [subprocess.check_output([sys.executable, "-c", code, tmp_path / "lv.csv", threads]) for threads in "12"]
     assert printed[0] == printed[1]
     assert b"x*y" in printed[0]

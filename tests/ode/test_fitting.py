@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from ode.made_by_scipy import codes, lotka_volterra, record
 from pytest import approx
 from scipy.optimize import curve_fit, minimize
 from scipy.stats import binom, nbinom, poisson
 
 import empdyn
 from empdyn.discovery.estimate import refit
-from ode.made_by_scipy import codes, lotka_volterra, record
 
 LOGISTIC = {"N": "r*N*(1 - N/K)"}
 PREDATION = {"x": "a*x - b*x*y", "y": "-c*y + d*x*y"}
@@ -63,7 +63,9 @@ def test_counts_are_fitted_by_their_own_likelihood(family, distribution):
     counts = distribution(logistic(TIMES, 0.8, 100, 2), 0.3).rvs(random_state=0)
     result = empdyn.fit(LOGISTIC, growth(counts), errors=family, trials=150 if family == "binomial" else None)
     share = result.model.measurements["N"].share
-    best = minimize(lambda p: -distribution(logistic(TIMES, *p), share).logpmf(counts).sum(), [0.8, 100, 2], method="Nelder-Mead")
+    best = minimize(
+        lambda p: -distribution(logistic(TIMES, *p), share).logpmf(counts).sum(), [0.8, 100, 2], method="Nelder-Mead"
+    )
     assert list(result.parameters.estimate) == approx(best.x[:2], rel=2e-3)
     assert result.log_likelihood == approx(-best.fun, abs=0.01)
     assert refit(result, result.series.take(TIMES < 9), warm=False).model.measurements["N"].family == family

@@ -1,10 +1,10 @@
 """Published data against their published fits."""
 
 import numpy as np
+from ode.made_by_scipy import codes, terms
 from pytest import approx
 
 import empdyn
-from ode.made_by_scipy import codes, terms
 
 PREDATION = {"Hare": "a*Hare - b*Hare*Lynx", "Lynx": "-g*Lynx + d*Hare*Lynx"}
 

@@ -6,11 +6,11 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ode.made_by_scipy import codes, lotka_volterra, record, terms
 from pytest import approx
 
 import empdyn
 from empdyn.discovery.ode.rounds import Rounds
-from ode.made_by_scipy import codes, lotka_volterra, record, terms
 
 
 def discover(data, **search):
@@ -43,7 +43,9 @@ def test_units_and_column_order_change_nothing(plain, exponents, swap):
     result = discover(data[["y", "t", "x"]] if swap else data)
     for state in "xy":
         scales = {state: c, "x*y": c * (b if state == "x" else a)}
-        assert {term: value * scales[term] for term, value in terms(result, state).items()} == approx(terms(plain, state), rel=1e-3)
+        assert {term: value * scales[term] for term, value in terms(result, state).items()} == approx(
+            terms(plain, state), rel=1e-3
+        )
 
 
 def test_a_form_outside_the_library_is_evolved():
@@ -142,3 +144,11 @@ def test_a_long_record_is_sampled_for_the_search_and_fitted_whole():
 def test_a_precise_constant_is_recognised():
     result = discover(record(lambda t, x: -np.pi * x, [1], np.linspace(0, 2, 100), "x", noise=1e-5))
     assert any(finding.code == "constant" and "π" in finding.message for finding in result.findings)
+
+
+def test_a_cycle_sampled_only_five_times():
+    def fast(t, s):
+        return 10 * (s[1] - s[0]), s[0] * (90 - s[2]) - s[1], s[0] * s[1] - 3 * s[2]
+
+    result = discover(record(fast, [5, 5, 80], 0.07 * np.arange(150), "xyz", noise=0.03))
+    assert terms(result, "z") == approx({"x*y": 1, "z": -3}, rel=0.03)

@@ -12,7 +12,7 @@ from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
 from empdyn.discovery.ode.fitting import fit_form
-from empdyn.discovery.ode.judge import form_of
+from empdyn.discovery.ode.judge import Candidate, form_of
 from empdyn.discovery.ode.rivals import rival_finding, with_experiments
 from empdyn.discovery.ode.rounds import Rounds
 from empdyn.discovery.ode.selection import model_of
@@ -36,7 +36,7 @@ def varying_by_run(series: Series, analysis: Analysis, search: Callable[[Series]
         )
     if series.group is None:
         raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
-    forms = {}
+    forms: dict[object, tuple[Model, Candidate]] = {}
     for run in np.argsort(-np.diff(series.edges), kind="stable")[:_RUNS_SEARCHED]:
         judge = search(series.take(series.run_of_row == run)).judge
         for each in judge.ranked()[:_FORMS_OF_A_RUN]:

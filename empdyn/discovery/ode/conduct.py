@@ -11,6 +11,7 @@ import numpy as np
 from empdyn.base.arrays import Floats, floats, kernel
 from empdyn.base.flow import Flow, flow_of
 from empdyn.base.integrator import OK, STALLED, integrate, stepper_for
+from empdyn.base.signals import Signals
 from empdyn.discovery.ode.record import Fit, Record
 
 _STARTS = 16
@@ -20,14 +21,16 @@ _STEPS = 150
 
 
 @kernel
-def _faults(flow: Flow, starts: Floats, times: Floats, sizes: Floats, floors: Floats) -> tuple[int, int]:
+def _faults(
+    flow: Flow, starts: Floats, times: Floats, sizes: Floats, floors: Floats, width: int, budget: int
+) -> tuple[int, int]:
     """From how many starts the law breaks down, and from how many more it passes below a floor."""
-    stepper, out = stepper_for(np.int64(1), 1e-3, 1e-4 * sizes), np.zeros((times.shape[0], sizes.shape[0]))
+    stepper, out = stepper_for(width, 1e-3, 1e-4 * sizes), np.zeros((times.shape[0], sizes.shape[0]))
     broken, negative = 0, 0
     for start in range(starts.shape[0]):
         out.fill(0.0)
         state = starts[start].copy()
-        status = integrate(flow, stepper, state, times, out, 0.0, np.int64(_STEPS))[0]
+        status = integrate(flow, stepper, state, times, out, 0.0, budget)[0]
         fails, sinks = status != OK and status != STALLED, False
         for i in range(sizes.shape[0]):
             fails = fails or (status == STALLED and not abs(state[i]) < 1e3 * sizes[i])
@@ -45,7 +48,8 @@ def _trials(record: Record) -> tuple[Floats, Floats, Floats, Floats]:
     lowest, highest = np.where(amounts, 0.02 * high, -1.6 * reach), np.where(amounts, 2.5, 1.6) * reach
     steps = np.tile(np.linspace(0, 1, _STARTS), (len(low), 1))
     shares = np.random.default_rng(0).permuted(steps, axis=1).T
-    times = np.linspace(*record.series.times[[0, min(record.series.edges[1] - 1, int(20 * record.guide.span))]], 12)
+    last = min(record.series.edges[1] - 1, int(20 * record.guide.span))
+    times = np.linspace(record.series.times[0], record.series.times[last], 12)
     floors = np.where(amounts, -0.05 * high, -np.inf)
     return floats(lowest + shares * (highest - lowest)), floats(times), floats(reach + 1e-150), floats(floors)
 
@@ -53,8 +57,8 @@ def _trials(record: Record) -> tuple[Floats, Floats, Floats, Floats]:
 def misconduct(record: Record, fit: Fit) -> float:
     """The charge, on the scale of a deviance. It is whole once a quarter of the starts go wrong."""
     first = slice(int(record.series.edges[1]))
-    signals = record.signals._make(part[first] for part in record.signals)
+    signals = Signals(record.signals.knots[first], record.signals.cubics[first])
     flow = flow_of(fit.program, fit.constants.values, signals, record.columns)
-    broken, negative = _faults(flow, *_trials(record))
+    broken, negative = _faults(flow, *_trials(record), 1, _STEPS)
     charge = (WORST_CONDUCT * broken + _TURNS_NEGATIVE * min(negative, _STARTS / 4)) / (_STARTS / 4)
     return min(charge, WORST_CONDUCT)

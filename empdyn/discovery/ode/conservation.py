@@ -58,6 +58,7 @@ def conserving(model: Model, record: Record, fit: Fit) -> tuple[Model, list[Find
             axis=1
         )
         level = f", at {amounts.mean():.4g}" if np.ptp(amounts) < 0.01 * abs(amounts.mean()) else " within each run"
-        message = f"The total {' + '.join(map(quoted, states))} is conserved{level}. The constants are tied so that these rates sum to zero."
+        message = f"The total {' + '.join(map(quoted, states))} is conserved{level}. "
+        message += "The constants are tied so that these rates sum to zero."
         findings.append(Finding("conserved_total", "info", message))
     return replace(model, laws=laws), findings

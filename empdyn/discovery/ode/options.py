@@ -1,13 +1,10 @@
 """Options for each equation of a law, and the laws that they combine into."""
 
-import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from empdyn.discovery.ode.judge import Judge, Law
-from empdyn.discovery.problem import Problem
-from empdyn.discovery.proposer import Proposal, Proposer
-from empdyn.discovery.terms import Equation, Term, constants_of
+from empdyn.discovery.terms import Equation, constants_of
 
 _SHARING = 20.0
 
@@ -21,20 +18,6 @@ class Option(NamedTuple):
 
 def swapped(law: Law, index: int, equation: Equation) -> Law:
     return (*law[:index], equation, *law[index + 1 :])
-
-
-def options_from(
-    proposer: Proposer, state: str, problem: Problem, proposals: Iterable[Proposal], shared: Collection[Term] = ()
-) -> list[Option]:
-    """The proposals as options. Inner constants are taken off their grids, unless another equation shares them."""
-    kept = {atom for term in shared for atom in term.atoms}
-    options = []
-    for proposal in proposals:
-        if any(constants_of(atom) and atom not in kept for term in proposal.equation.terms for atom in term.atoms):
-            proposal = proposer.refined(state, problem, proposal.equation)
-        if proposal.score < math.inf:
-            options.append(Option(proposal.deviance, proposal.equation))
-    return options
 
 
 def expected_score(judge: Judge, added: float, law: Law) -> float:

@@ -116,7 +116,7 @@ class Record:
         """Segments about as long as the fastest state takes to bend."""
         series = self.series
         rows = max(min(self.guide.span, len(series) / len(series.runs) / 8), 2.0, min(len(series) / 400, 8))
-        rows /= np.isfinite(series.values).mean(axis=0).max()
+        rows = (1 if self.guide.coarse else rows) / np.isfinite(series.values).mean(axis=0).max()
         starts = [
             np.linspace(part.start, part.stop, max(int((part.stop - part.start) / rows), 1), endpoint=False, dtype=int)
             for part in series.slices()

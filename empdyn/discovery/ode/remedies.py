@@ -11,11 +11,12 @@ from empdyn.base.arrays import Floats
 from empdyn.base.expression import number, walk
 from empdyn.base.findings import Finding
 from empdyn.discovery.ode import noise
-from empdyn.discovery.ode.fitting import delay_range
 from empdyn.discovery.ode.forcing import forcing_terms
 from empdyn.discovery.ode.judge import Candidate, Judge
-from empdyn.discovery.ode.response import Quadrature, smoothed_problem
+from empdyn.discovery.ode.problems import smoothed_problem
+from empdyn.discovery.ode.quadrature import Quadrature
 from empdyn.discovery.ode.rounds import Rounds
+from empdyn.discovery.ode.starting import delay_range
 from empdyn.errors import SettingError
 
 _DELAYS = 28
@@ -146,8 +147,8 @@ def _finding(code: str, remedy: _Remedy) -> Finding:
         return Finding(
             code,
             "warning",
-            f"The system seems to have memory: a law with a delay of about {remedy.rounds.judge.delay:.3g} fits far better "
-            "than any without. Set `search.delays: true` to find it. An unmeasured state can look the same.",
+            f"The system seems to have memory: a law with a delay of about {remedy.rounds.judge.delay:.3g} fits far "
+            "better than any without. Set `search.delays: true` to find it. A missing state can look the same.",
         )
     return Finding(
         code,

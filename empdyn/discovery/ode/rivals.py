@@ -29,15 +29,15 @@ def with_experiments(result: Result, others: Sequence[tuple[Model, float]]) -> t
         return ()
     model, series = result.model, result.series
     rows = slice(0, min(int(series.edges[1]), 300))
-    times, starts = np.linspace(*series.times[rows][[0, -1]], _ROWS), _starts(model)
+    times, starts = np.linspace(series.times[0], series.times[rows][-1], _ROWS), _starts(model)
     inputs = interpolate(series.times[rows], series.input_values[rows]) if series.inputs else NO_SIGNALS
 
     def paths(each: Model) -> Floats:
         constants = each.values(series.runs[0])
-        options = {"tolerance": 1e-5, "max_steps": 2000, "threads": 1}
-        return follow(each, starts, times, constants=constants, inputs=inputs, **options).values[
-            :, :, : len(model.states)
-        ]  # type: ignore[arg-type]
+        found = follow(
+            each, starts, times, constants=constants, inputs=inputs, tolerance=1e-5, max_steps=2000, threads=1
+        )
+        return found.values[:, :, : len(model.states)]
 
     chosen, noise = paths(model), np.array([model.observation_noise[state] for state in model.states])
     # A path that leaves far behind what was seen is no experiment; a gap counts only up to that distance.

@@ -1,7 +1,7 @@
 """Rounds of proposing and judging, in which the best law so far is the smoother for the next proposals."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,15 +9,16 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, number, variable
 from empdyn.discovery.description import law_length
-from empdyn.discovery.evolution import evolve
 from empdyn.discovery.ode import noise, outliers
 from empdyn.discovery.ode.judge import Candidate, Judge, Law, alike, form_of
-from empdyn.discovery.ode.options import Option, combined, expected_score, options_from, swapped
+from empdyn.discovery.ode.options import Option, combined, expected_score, swapped
+from empdyn.discovery.ode.pools import Pools
+from empdyn.discovery.ode.problems import fitted_problems, relaxing_problem, smoothed_problem
+from empdyn.discovery.ode.quadrature import Quadrature
 from empdyn.discovery.ode.record import Fit, Record
-from empdyn.discovery.ode.response import Quadrature, fitted_problems, relaxing_problem, smoothed_problem
 from empdyn.discovery.problem import Problem
 from empdyn.discovery.proposer import Proposer
-from empdyn.discovery.rewrites import mirrored, rewritten
+from empdyn.discovery.rewrites import rewritten
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Term, equation_from
 from empdyn.spec.analysis import Analysis
@@ -207,13 +208,21 @@ class Rounds:
         self._centres.append(best.law)
         problems = fitted_problems(Quadrature(judge.record), self.leaves, fit, judge.share)
         near, before = fit.shot.levels, judge.score(judge.best)
-        pools = self._pools(best.law, problems, wide, evolving)
+        options = Pools(judge, self.proposer, best.law, problems)
+        options.from_terms(wide, self.extra)
+        if self.few:
+            options.mirror()
+        if evolving:
+            asked = judge.analysis.backend == "pysr"
+            options.evolve(range(len(best.law)) if asked else self.unsatisfied()[:_FEW_VARIABLES], self.stop)
+        pools = options.ordered(sharing=wide and self.few)
         judge.consider(combined(judge, [pool[:20] for pool in pools], 3), near)
         if judge.score(judge.best) < before - _LEAP and not evolving:
             return
         # The more a fit costs, the more the proposals' own ranking is trusted.
         affordable = max(int(4e6 / (judge.record.cells * (len(self.states) + best.constants) ** 1.5)), 6)
-        bar, swaps = expected_score(judge, 0.0, best.law) + _WORTH_JUDGING, {}
+        bar = expected_score(judge, 0.0, best.law) + _WORTH_JUDGING
+        swaps: dict[object, tuple[float, int, Law]] = {}
         for index, pool in enumerate(pools):
             for added, equation in pool:
                 law = swapped(best.law, index, equation)
@@ -232,46 +241,3 @@ class Rounds:
                 self._seen.add(leader)
                 allowed = [law for law in rewritten(leader.law) if all(map(Rules.admits, judge.rules, law))]
                 judge.consider(allowed[: affordable // 2], near)
-
-    def _pools(self, law: Law, problems: Sequence[Problem], wide: bool, evolving: bool) -> list[list[Option]]:
-        """Options for each equation, best first, with deviances measured from that of the equation as it stands."""
-        proposer, pools, origins = self.proposer, [], []
-        everywhere = self.judge.analysis.backend == "pysr"
-        evolved_equations = (
-            () if not evolving else range(len(law)) if everywhere else self.unsatisfied()[:_FEW_VARIABLES]
-        )
-        for index, (state, problem, current) in enumerate(zip(self.states, problems, law, strict=True)):
-            familiar = [term for other, equation in enumerate(law) if other != index for term in equation.terms]
-            standing, extra = proposer.refined(state, problem, current), self.extra(problem, current)
-            found = proposer.from_terms(
-                state, problem, wide=wide, seeds=[current], extra=extra, familiar=familiar, keep=20, each=6
-            )
-            origins.append(standing.deviance if standing.deviance < math.inf else found[0].deviance if found else 0.0)
-            pool = [Option(origins[-1], current), *options_from(proposer, state, problem, found, familiar)]
-            images = (image[index] for image in mirrored(law, self.states) if self.few and image[index] is not current)
-            found = [proposer.refined(state, problem, image) for image in images]
-            pool += [Option(each.deviance, each.equation) for each in found if each.score < math.inf]
-            if index in evolved_equations:
-                ordered = [option.equation for option in self._ordered(pool, law, index)]
-                seeds = [each for rank, each in enumerate(ordered) if rank < 10 or len(each.terms) <= 3]
-                evolved = evolve(proposer, state, problem, seeds, self.judge.analysis, self.stop)[:16]
-                pool += [Option(each.deviance, each.equation) for each in evolved]
-            pools.append(self._ordered(pool, law, index))
-        # A function that one equation might take up is offered to the others, since two may afford what one cannot.
-        for index, (state, problem) in enumerate(zip(self.states, problems, strict=True)):
-            others = [option.equation for other, pool in enumerate(pools) if other != index for option in pool[:20]]
-            offered = list(
-                {term.shape: term for each in reversed(others) for term in each.terms if term.atoms}.values()
-            )
-            if wide and self.few and offered:
-                found = proposer.from_terms(state, problem, wide=False, seeds=[law[index]], familiar=offered, keep=6)
-                rich = [
-                    Option(each.deviance, each.equation) for each in found if set(each.equation.terms) & set(offered)
-                ]
-                pools[index] = [*pools[index][:14], *rich[:6], *pools[index][14:]]
-        return [
-            [Option(added - origin, each) for added, each in pool] for pool, origin in zip(pools, origins, strict=True)
-        ]
-
-    def _ordered(self, pool: Iterable[Option], law: Law, index: int) -> list[Option]:
-        return sorted(pool, key=lambda each: expected_score(self.judge, each.added, swapped(law, index, each.equation)))

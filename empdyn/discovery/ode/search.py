@@ -15,19 +15,22 @@ from empdyn.discovery.ode.record import Record
 from empdyn.discovery.ode.remedies import remedied
 from empdyn.discovery.ode.rounds import Rounds
 from empdyn.discovery.ode.selection import selected
-from empdyn.discovery.ode.smoother import smooth
+from empdyn.discovery.ode.smoother import guides
 from empdyn.discovery.ode.thinning import thinned
 from empdyn.discovery.session import Session
 from empdyn.errors import FitError, SettingError, suggest
 from empdyn.spec.analysis import Analysis
+
+_CLEARLY = 50.0
 
 
 def discover(series: Series, analysis: Analysis) -> Result:
     """Search for a law, and fit the one chosen to every row."""
     noise.check_family(series, analysis)
     session = Session(analysis.search)
+    findings: list[Finding] = []
     if analysis.by_run:
-        result, findings = varying_by_run(series, analysis, lambda run: searched(run, analysis, session)[1]), []
+        result = varying_by_run(series, analysis, lambda run: searched(run, analysis, session)[1])
     else:
         record, rounds, findings = searched(series, analysis, session)
         result = selected(rounds, record, series, analysis)
@@ -38,7 +41,7 @@ def searched(series: Series, analysis: Analysis, session: Session) -> tuple[Reco
     """The whole record, the finished search on it or on a sample of it, and what the search has to remark."""
     whole = with_origin(series, analysis)
     kept = outliers.screened(whole, analysis)
-    record = Record(kept, smooth(kept), analysis.order, initial=analysis.initial)
+    record, *coarse = (Record(kept, guide, analysis.order, initial=analysis.initial) for guide in guides(kept))
     for name in analysis.initial:
         if name not in record.variables:
             raise SettingError(f'`initial` names "{name}", which is no state.{suggest(name, record.variables)}')
@@ -54,6 +57,10 @@ def searched(series: Series, analysis: Analysis, session: Session) -> tuple[Reco
 
         rounds.judge.consider(session.resumed(key, rounds.leaves))
         rounds.begin()
+        for other in coarse if sample is record else ():
+            (second := Rounds.over(other, analysis, session)).begin()
+            if second.judge.score(second.judge.best) < rounds.judge.score(rounds.judge.best) - _CLEARLY:
+                record, rounds = other, second
         reached()
         rounds.calibrate(values)
         rounds.improve(rounds.few)

@@ -106,7 +106,8 @@ def selected(rounds: Rounds, whole: Record, series: Series, analysis: Analysis) 
             Finding(
                 "nothing_found",
                 "warning",
-                "No law explains the data better than states that stand still. Try more rows, or inputs that drive them.",
+                "No law explains the data better than states that stand still. "
+                "Try more rows, or inputs that drive them.",
             )
         )
     elif rivals:
@@ -116,7 +117,8 @@ def selected(rounds: Rounds, whole: Record, series: Series, analysis: Analysis) 
             Finding(
                 "sampled",
                 "info",
-                f"The search, the front and the terms' support used {len(judge.record.series):,} rows that stand for the record; the constants use every row.",
+                f"The search, the front and the terms' support used {len(judge.record.series):,} rows that stand "
+                "for the record; the constants use every row.",
             )
         )
     tables = {**result.tables, **({} if rounds.stop() else {"support": _support(judge, chosen, series.states)})}

@@ -1,7 +1,8 @@
 """A first guess of the states, their rates and the noise, with no law: a quintic smoothing spline by Kalman filter."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from empdyn.base.series import Series
 
 _DIFFUSE = 1e8
 _ROUGHNESS = np.geomspace(1e-14, 1e4, 19)
+_BLIND = 0.75
 _TUNING_ROWS = 20_000
 _SHOCK = np.array([[1 / 20, 1 / 8, 1 / 6], [1 / 8, 1 / 3, 1 / 2], [1 / 6, 1 / 2, 1]])
 
@@ -25,6 +27,8 @@ class Guide:
     """Of the measurements."""
     span: float
     """About how many rows it takes for the fastest state to bend."""
+    coarse: bool = False
+    """Whether the states change so much between rows that the guide is good only at the rows."""
 
 
 @kernel
@@ -128,8 +132,24 @@ def _column(steps: Floats, values: Floats, weights: Floats) -> tuple[Floats, Flo
     return curve * size, np.maximum(deviations, 1e-9) * size, roughness
 
 
-def smooth(series: Series) -> Guide:
-    """Smooth each state within its runs. An unobserved state is NaN throughout."""
+def _interpolated(steps: Floats, values: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
+    curve = _spline(steps, floats(values), floats(1 / weights), _ROUGHNESS[-1], True)[0]
+    return curve, (0.05 * np.nanstd(values) or 1.0) / np.sqrt(weights), _ROUGHNESS[-1]
+
+
+def guides(series: Series) -> list[Guide]:
+    """The smoother's guide and, if it saw little but noise, one through the points: they may only be far apart."""
+    guide = _smooth(series, _column)
+    seen = np.isfinite(series.values).any(axis=0)
+    noise = np.sqrt(np.mean(guide.deviations[:, seen] ** 2, axis=0))
+    blind = np.mean(noise > _BLIND * np.nanstd(series.values[:, seen], axis=0)) > 0.5
+    return (
+        [guide, replace(_smooth(series, _interpolated), coarse=True)] if blind and len(series.states) > 1 else [guide]
+    )
+
+
+def _smooth(series: Series, method: Callable[[Floats, Floats, Floats], tuple[Floats, Floats, float]]) -> Guide:
+    """Each state within its runs. An unobserved state is NaN throughout."""
     steps = np.diff(series.times, prepend=0.0)
     unit = float(np.delete(steps, series.edges[:-1]).mean()) if len(series) > len(series.runs) else 1.0
     steps /= unit
@@ -139,6 +159,6 @@ def smooth(series: Series) -> Guide:
     roughest = _ROUGHNESS[0]
     for column, values in enumerate(series.values.T):
         if np.isfinite(values).any():
-            curve, deviations[:, column], roughness = _column(steps, values, weights)
+            curve, deviations[:, column], roughness = method(steps, values, weights)
             curves[:, :, column], roughest = curve.T, max(roughest, roughness)
     return Guide(curves[0], curves[1] / unit, curves[2] / unit**2, deviations, 2 * roughest ** (-1 / 6))

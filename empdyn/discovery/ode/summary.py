@@ -158,15 +158,18 @@ def _findings(
         yield Finding(
             "outliers",
             "warning",
-            f"{flagged.sum()} of {np.isfinite(record.series.values).sum() + flagged.sum()} measurements lie far from both their neighbours and the law. "
-            "They are listed in the table of outliers and were given no weight. Check them; `outliers: keep` fits them too.",
+            f"{flagged.sum()} of {np.isfinite(record.series.values).sum() + flagged.sum()} measurements lie "
+            "far from both their neighbours and the law. "
+            "They are listed in the table of outliers and were given no weight. "
+            "Check them; `outliers: keep` fits them too.",
         )
     if undetermined.any():
         yield Finding(
             "unidentified",
             "warning",
-            f"The data do not determine {_listing(np.array(keys)[undetermined].tolist())} separately, so their values are "
-            "arbitrary. Fix one with `fixed`, give `initial` values, or measure more states.",
+            f"The data do not determine {_listing(np.array(keys)[undetermined].tolist())} separately, so "
+            "their values are arbitrary. Fix one with `fixed`, "
+            "give `initial` values, or measure more states.",
         )
     pressed = (constants.lower < constants.upper) & (
         (constants.values <= constants.lower) | (constants.values >= constants.upper)
@@ -175,14 +178,15 @@ def _findings(
         yield Finding(
             "bound",
             "warning",
-            f"{_listing(np.array(keys)[pressed].tolist())} stopped at a bound, where an interval is only a guide. Check the bound.",
+            f"{_listing(np.array(keys)[pressed].tolist())} stopped at a bound, where "
+            "an interval is only a guide. Check the bound.",
         )
     if record.family in ("poisson", "binomial") and widening > 1.5:
         yield Finding(
             "overdispersed",
             "warning",
-            f"The counts vary {widening:.2g} times as much as {record.family} errors allow, and the intervals are widened "
-            "for that. Try `errors: negative_binomial`.",
+            f"The counts vary {widening:.2g} times as much as {record.family} errors allow, and the "
+            "intervals are widened for that. Try `errors: negative_binomial`.",
         )
     if analysis.errors == "auto":
         yield Finding(

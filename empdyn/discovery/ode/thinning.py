@@ -52,4 +52,4 @@ def thinned(record: Record) -> Record:
         angles=series.angles,
     )
     parts = (guide.levels[rows], guide.rates[rows], guide.accelerations[rows], guide.deviations[rows] / stride**0.5)
-    return replace(record, series=sample, guide=Guide(*parts, guide.span / stride))
+    return replace(record, series=sample, guide=Guide(*parts, guide.span / stride, guide.coarse))

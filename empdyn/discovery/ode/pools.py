@@ -1,0 +1,79 @@
+"""The options that one round gathers for each equation of a law."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+from empdyn.discovery.evolution import evolve
+from empdyn.discovery.ode.judge import Judge, Law
+from empdyn.discovery.ode.options import Option, expected_score, swapped
+from empdyn.discovery.problem import Problem
+from empdyn.discovery.proposer import Proposal, Proposer
+from empdyn.discovery.rewrites import mirrored
+from empdyn.discovery.terms import Equation, Term, constants_of
+
+_LEADING = 14
+
+
+class Pools:
+    """Options with their deviances measured from that of each equation as it stands."""
+
+    def __init__(self, judge: Judge, proposer: Proposer, law: Law, problems: Sequence[Problem]) -> None:
+        self.judge, self.proposer, self.law = judge, proposer, law
+        self.parts = list(zip(judge.record.series.states, problems, strict=True))
+        standing = [proposer.refined(*part, equation) for part, equation in zip(self.parts, law, strict=True)]
+        self.origins = [each.deviance if math.isfinite(each.deviance) else math.nan for each in standing]
+        self.pools = [[Option(0.0, equation)] for equation in law]
+
+    def _options(self, index: int, proposals: Iterable[Proposal]) -> list[Option]:
+        usable = [each for each in proposals if each.score < math.inf]
+        if usable and math.isnan(self.origins[index]):
+            self.origins[index] = usable[0].deviance
+        return [Option(each.deviance - self.origins[index], each.equation) for each in usable]
+
+    def _sorted(self, index: int) -> list[Option]:
+        def score(option: Option) -> float:
+            return expected_score(self.judge, option.added, swapped(self.law, index, option.equation))
+
+        return sorted(self.pools[index], key=score)
+
+    def from_terms(self, wide: bool, extra: Callable[[Problem, Equation], Iterable[Term]]) -> None:
+        """Add subsets of the library. Inner constants are taken off their grids, unless another equation has them."""
+        for index, ((state, problem), current) in enumerate(zip(self.parts, self.law, strict=True)):
+            familiar = [term for other, equation in enumerate(self.law) if other != index for term in equation.terms]
+            shared = {atom for term in familiar for atom in term.atoms}
+            more = extra(problem, current)
+            for found in self.proposer.from_terms(
+                state, problem, wide=wide, seeds=[current], extra=more, familiar=familiar, keep=20, each=6
+            ):
+                if any(
+                    constants_of(atom) and atom not in shared for term in found.equation.terms for atom in term.atoms
+                ):
+                    found = self.proposer.refined(state, problem, found.equation)
+                self.pools[index] += self._options(index, [found])
+
+    def mirror(self) -> None:
+        """Add the image of each equation in every other state."""
+        for index, image in mirrored(self.law, [state for state, _ in self.parts]):
+            self.pools[index] += self._options(index, [self.proposer.refined(*self.parts[index], image)])
+
+    def evolve(self, indices: Iterable[int], stop: Callable[[], bool]) -> None:
+        for index in indices:
+            seeds = [each for rank, (_, each) in enumerate(self._sorted(index)) if rank < 10 or len(each.terms) <= 3]
+            found = evolve(self.proposer, *self.parts[index], seeds, self.judge.analysis, stop)
+            self.pools[index] += self._options(index, found[:16])
+
+    def ordered(self, sharing: bool) -> list[list[Option]]:
+        """The pools, best first.
+
+        With `sharing`, a function that one equation might take up is offered to the others, since two may afford what
+        one cannot.
+        """
+        pools = [self._sorted(index) for index in range(len(self.law))]
+        for index, part in enumerate(self.parts if sharing else ()):
+            others = [each for other, pool in enumerate(pools) if other != index for _, each in pool[:20]]
+            if offered := {term.shape: term for each in reversed(others) for term in each.terms if term.atoms}:
+                terms = list(offered.values())
+                found = self.proposer.from_terms(*part, wide=False, seeds=[self.law[index]], familiar=terms, keep=6)
+                taken = [each for each in found if set(each.equation.terms) & set(terms)]
+                pools[index][_LEADING:_LEADING] = self._options(index, taken[:6])
+        return pools
