@@ -16,7 +16,9 @@ from empdyn.recovery.statistics import STATISTICS, column_of, selected, value_of
 from empdyn.recovery.suite import Figure
 from empdyn.recovery.summary import groups, heading_of, label_of
 
-_MARKERS = "osD^vP*Xph"
+_MARKERS = "osD^vPXph*"
+# The theme's palest colours come last, because a lone marker is lost in them.
+_COLOURS = [theme.COLOURS[index] for index in (0, 1, 2, 3, 4, 5, 7, 9, 6, 8)]
 _ROWS_SHOWN = {"ode": 1000, "sde": 600, "map": 60}
 _STATES_SHOWN = 4
 
@@ -65,7 +67,7 @@ def _draw(panel: Axes, spec: Figure, rows: pd.DataFrame, name: str, index: int) 
         points = [(x, value_of(part, spec.y)) for (x,), part in groups(rows, [spec.x]) if pd.notna(x)]
     if points := [point for point in points if np.isfinite(point[1])]:
         panel.plot(
-            *zip(*points, strict=True), label=theme.entry(name), color=theme.COLOURS[index % len(theme.COLOURS)],
+            *zip(*points, strict=True), label=theme.entry(name), color=_COLOURS[index % len(_COLOURS)],
             marker=_MARKERS[index % len(_MARKERS)], markersize=7 if is_scatter else 4, zorder=3 if index else 4,
             linestyle="none" if is_scatter or isinstance(points[0][0], str) else "-", linewidth=1 if index else 2,
         )  # fmt: skip
