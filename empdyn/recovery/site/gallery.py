@@ -100,15 +100,21 @@ def _system(pages: Pages, measured: Measured, name: str, rows: pd.DataFrame) -> 
     yield f"**Found** ({escape(own['method'])}): {escape(_outcome(own))}"
     yield _typeset(found)
     if data:
-        comparable = found is not None and (found.kind == "map") == (data.truth.kind == "map")
-        address = pages.add_figure(
-            f"{suite.name}-{anchor(name)}", charts.trajectories(data, found if comparable else None)
-        )
+        figure = charts.trajectories(data, _to_draw(found, data.truth))
+        address = pages.add_figure(f"{suite.name}-{anchor(name)}", figure)
         yield raw(f'<img class="paths" loading="lazy" src="{address}" alt="The paths of {html_text(name)}">')
     if others := records[1:]:
         yield raw("<details><summary>The other methods</summary>")
         yield table(pd.DataFrame([_line(record) for record in others], dtype=object))
         yield raw("</details>")
+
+
+def _to_draw(found: Model | None, truth: Model) -> Model | None:
+    """The found law, if it can follow the true one's path. A map gets the true noise, so that the laws alone differ."""
+    if found is None or (found.kind == "map") != (truth.kind == "map"):
+        return None
+    shocks = {state: truth.numeric(law) for state, law in truth.noise_laws.items()}
+    return replace(found, noise_laws=shocks) if found.kind == "map" else found
 
 
 def _outcome(record: Mapping[Any, Any]) -> str:
