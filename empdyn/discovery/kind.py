@@ -24,7 +24,9 @@ _NAMES = {"ode": "an ODE", "sde": "an SDE", "map": "a map"}
 _FEW, _SHORT, _LONG = 50, 500, 2000
 _FAINT, _STRONG = 0.45, 0.6
 """Degrees of momentum."""
-_PREDICTABLE, _CLEAN, _DRIVEN = 0.8, 0.96, 4.0
+_CLEAN, _FINE = 0.96, 0.98
+"""Degrees of persistence."""
+_PREDICTABLE, _DRIVEN = 0.8, 4.0
 
 
 def settled_kind(series: Series, analysis: Analysis) -> tuple[str, list[Finding]]:
@@ -133,9 +135,14 @@ def _may_be_a_curve(texture: Texture) -> bool:
     return texture.persistent and texture.roughness < 2 * ROUGH and not diffuses
 
 
+def _plainly_rough(texture: Texture) -> bool:
+    """Whether the paths are rough although the rows are so close that no curve could bend between them."""
+    return texture.roughness > 4 * SURELY_ROUGH and texture.persistence > _FINE and not texture.rough_inputs
+
+
 def _seems_stochastic(texture: Texture, order: int, states: int) -> bool:
     """Whether to begin with the laws that have process noise."""
-    if not texture.persistent:
+    if not texture.persistent or _plainly_rough(texture):
         return True
     if not texture.momentum:
         return texture.roughness > (-ROUGH if texture.rows < _LONG else -SURELY_ROUGH)
@@ -169,7 +176,7 @@ def _driven_by_drift(result: Result) -> bool:
 def _leaves_doubt(contest: Contest, texture: Texture) -> bool:
     """Whether an ODE might yet beat the SDE or the map that was fitted first."""
     best = contest.results[contest.winner(texture)]
-    if not texture.persistent:
+    if not texture.persistent or _plainly_rough(texture):
         return False
     # Coarse steps make a fast curve look rough, but then the law foresees nearly all of each change.
     foreseen = best.model.order == 1 and texture.persistence > 0.1 and _predictability(best) > _PREDICTABLE

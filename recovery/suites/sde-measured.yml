@@ -13,7 +13,7 @@ warm_up: true
 omit: ["*_r2*", "finding_*", no_term, kind_right, empty]
 methods:
   empdyn: {}
-  euler: {use: ceiling, likelihood: euler}
+  euler: {use: empdyn, likelihood: euler, equations: {x: a*x - b*x^3}, diffusion: {x: s}}
 tables:
   - show:
       Drift error: median drift_error
