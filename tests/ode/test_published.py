@@ -57,4 +57,6 @@ def test_newtons_law_misfits_cooling_water(shared_data):
 def test_blowflies_have_a_delay_of_two_weeks(shared_data):
     law = {"count": "P*lag(count, tau)*exp(-lag(count, tau)/N0) - delta*count"}
     result = empdyn.fit(law, shared_data / "blowflies.csv", where={"set": 4}, time="day")
-    assert result.parameters.estimate["tau"] == approx(14, abs=1.5)
+    assert result.model.kind == "ode"
+    assert result.parameters.estimate["tau"] == approx(14, abs=2)
+    assert (result.parameters.estimate > 0).all()

@@ -64,7 +64,8 @@ def tried(form: Model, record: Record, analysis: Analysis, start: Start) -> Atte
             raise DataError(f"A delay of {longest:g} leaves too few rows that have their past in the record.")
     if np.isnan(record.path).any():
         record = _with_hidden(form, record, constants, start)
-    return record, record.fit(form.program, constants)
+    fit = record.fit(form.program, constants)
+    return record, record.loosened(fit) if delays else fit
 
 
 def _with_hidden(form: Model, record: Record, constants: Constants, start: Start) -> Record:

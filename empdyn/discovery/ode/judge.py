@@ -12,6 +12,7 @@ from empdyn.base.workers import thread_map
 from empdyn.discovery.description import law_length
 from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
+from empdyn.discovery.ode.conservation import transfers
 from empdyn.discovery.ode.record import Fit, Record, unbounded
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Naming, named
@@ -119,7 +120,8 @@ class Judge:
             fit = fit._replace(deviances=fit.deviances + np.inf)
         if fit.deviance == math.inf:
             return Candidate(law, fit, length + WORST_CONDUCT)
-        return Candidate(law, fit, self.length(law) + misconduct(record, fit), noise.rebate(record, fit.shot.levels))
+        length = self.length(law) + misconduct(record, fit) - transfers(naming, record, fit)
+        return Candidate(law, fit, length, noise.rebate(record, fit.shot.levels))
 
     def price(self, constants: int) -> float:
         """The charge for constants: Schwarz's, and Hurvich and Tsai's correction for a small sample."""

@@ -239,6 +239,14 @@ class Record:
         reached = ladder[max(np.isfinite(deviances).sum() - 1, 0)]
         return Fit(program, constants, shot, deviances + self._normalization, form, float(reached))
 
+    def loosened(self, fit: Fit) -> Fit:
+        """A fit on the whole ladder, with as much freedom to jump as the data ask for."""
+        rung = int(np.argmin(fit.deviances + np.array([6.0, 3.0, 0.0])))
+        if self.ladder[rung] == fit.rung or fit.deviances[rung] == math.inf:
+            return fit
+        looser = self.fit(fit.program, fit.constants, self.ladder[: rung + 1], near=fit.shot.levels)
+        return looser if looser.deviance < math.inf else fit
+
     def sensitivities(self, fit: Fit, run: int, row: int) -> Floats:
         """The derivatives of the state at a row early in a run, by its first state and then by its constants."""
         first = int(self.series.edges[run])

@@ -97,10 +97,12 @@ class Rounds:
         if judge.score(judge.best) == math.inf or self.stop():
             return
         # A short record may suit one law with one family of errors, and another law with another.
+        best_few = judge.ranked()[: 120 // (judge.record.cells + 20)]
         sizes = {each.constants: each for each in reversed(judge.ranked()) if each.constants <= judge.best.constants}
-        leaders = sorted(sizes.values(), key=judge.score)[: max(min(1000 // judge.record.cells, 6), 1)]
+        leaders = sorted(dict.fromkeys([*sizes.values(), *best_few]), key=judge.score)
+        leaders = leaders[: max(min(1000 // judge.record.cells, 8), 1)]
         found = [
-            (each, *noise.likeliest(judge.record, self.smoothing(each), judge.analysis))
+            (each, *noise.likeliest(judge.record, judge.record.loosened(each.fit), judge.analysis))
             for each in leaders
             if judge.score(each) < math.inf
         ]
@@ -128,9 +130,9 @@ class Rounds:
         ]
 
     def conclude(self) -> None:
-        """Score by unbroken trajectories alone, and count correlated residuals as fewer."""
+        """Score by unbroken trajectories, unless there is a delay, and count correlated residuals as fewer."""
         judge = self.judge
-        before, judge.lenient = judge.best, False
+        before, judge.lenient = judge.best, bool(judge.delay)
         if judge.best is not before:
             self.improve(self.few)
         if judge.best.fit.deviance < math.inf:
@@ -153,15 +155,6 @@ class Rounds:
             for most in (1, 2, 3) if all(pools) else ():
                 laws.append(tuple(min((e for _, e in pool), key=lambda e: max(len(e.terms), most)) for pool in pools))
         self.judge.consider(laws)
-
-    def smoothing(self, candidate: Candidate) -> Fit:
-        """The candidate's fit with as much freedom to jump as the data ask for."""
-        fit, ladder = candidate.fit, self.judge.record.ladder
-        rung = int(np.argmin(fit.deviances + np.array([6.0, 3.0, 0.0])))
-        if ladder[rung] == fit.rung:
-            return fit
-        looser = self.judge.record.fit(fit.program, fit.constants, ladder[: rung + 1], near=fit.shot.levels)
-        return looser if looser.deviance < math.inf else fit
 
     def improve(self, wide: bool, evolving: bool = False) -> None:
         """Change one equation at a time, and then several, until the best law stays the best."""
@@ -186,7 +179,7 @@ class Rounds:
         best, grid = judge.best, Quadrature(judge.record)
         if judge.score(best) == math.inf or self.weary:
             return
-        fit, laws = self.smoothing(best), []
+        fit, laws = judge.record.loosened(best.fit), []
         for index in self.unsatisfied()[:_FEW_VARIABLES] if judge.record.order == 1 else ():
             levels = fit.shot.levels.copy()
             levels[:, index] = judge.record.guide.levels[:, index]
@@ -204,7 +197,7 @@ class Rounds:
             self.improve(wide=True)
 
     def _round(self, best: Candidate, wide: bool, evolving: bool) -> None:
-        judge, fit = self.judge, self.smoothing(best)
+        judge, fit = self.judge, self.judge.record.loosened(best.fit)
         self._centres.append(best.law)
         problems = fitted_problems(Quadrature(judge.record), self.leaves, fit, judge.share)
         near, before = fit.shot.levels, judge.score(judge.best)

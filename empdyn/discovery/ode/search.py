@@ -75,7 +75,7 @@ def searched(series: Series, analysis: Analysis, session: Session) -> tuple[Reco
         rounds.conclude()
         rounds, findings = remedied(rounds, values)
         reached()
-    rounds.judge.lenient = False
+    rounds.judge.lenient = bool(rounds.judge.delay)
     if not rounds.judge.judged or rounds.judge.score(rounds.judge.best) == math.inf:
         if session.reason == "was interrupted":
             raise KeyboardInterrupt

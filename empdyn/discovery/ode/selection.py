@@ -76,8 +76,8 @@ def selected(rounds: Rounds, whole: Record, series: Series, analysis: Analysis) 
     judge = rounds.judge
     if not rounds.stop():
         _fill_front(judge)
-    candidates = [each for each in judge.ranked() if judge.score(each) < math.inf]
-    least = judge.best.fit.deviance
+    candidates = [each for each in judge.ranked() if each.fit.deviance < math.inf]
+    least = candidates[0].fit.deviance
 
     def entry(each: Candidate) -> Entry:
         complexity = sum(equation.complexity for equation in each.law)
@@ -144,6 +144,8 @@ def _on_every_row(judge: Judge, chosen: Candidate, whole: Record, series: Series
         record = whole
     if fit.deviance == math.inf:
         raise FitError("The law found on a sample of the rows cannot be followed over all of them. Try `kind: sde`.")
+    if record.longest_delay:
+        fit = record.loosened(fit)
     plain = analysis.model_copy(update={"start": {}, "bounds": {}, "fixed": {}})
     result = finished(model, *noise.likeliest(record, fit, analysis), series, plain)
     return replace(result, analysis=analysis, findings=(*result.findings, *findings))

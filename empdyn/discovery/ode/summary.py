@@ -150,6 +150,9 @@ def _findings(
         yield Finding(
             "misfit", "warning", f"{gap}. The law is incomplete; the intervals are widened for that. {advice}"
         )
+    elif record.longest_delay and fit.rung < record.ladder[-1]:
+        message = "The law follows the data only when it is put back on course every few rows, so it is incomplete or "
+        yield Finding("misfit", "warning", message + "the dynamics are noisy. Trust its short forecasts alone.")
     elif share:
         yield Finding(
             "slight_misfit", "info", f"{gap}: {share:.1g} of its range, as a coarse solver or rounding leaves."
