@@ -235,6 +235,6 @@ def trajectory(
 ) -> tuple[Floats, int, float]:
     """The states at `times` as [row, variable], NaN past a failure; the status; and the time reached."""
     out = np.full((times.shape[0], initial.shape[0]), np.nan)
-    stepper = stepper_for(np.int64(1), relative, absolute)
+    stepper = stepper_for(np.int64(1), relative, absolute)  # type: ignore[arg-type]
     status, reached, _, _ = integrate(flow, stepper, initial.copy(), times, out, 0.0, budget)
     return out, status, reached

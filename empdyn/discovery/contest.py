@@ -145,4 +145,8 @@ class Contest:
             doubts = _doubts(results["sde"])
             if doubts & {"sampling", "convergence"} or ("misfit" in doubts and texture.roughness < SURELY_ROUGH):
                 del kinds["sde"]
+        # A random walk that misfits is no answer, where the search for an ODE can say what the states lack.
+        walks = "sde" in kinds and is_empty(results["sde"]) and has_finding(results["sde"], "misfit")
+        if walks and texture.momentum and "ode" in kinds and has_finding(results["ode"], "memory", "missing_state"):
+            del kinds["sde"]
         return min(kinds, key=self.score)

@@ -36,6 +36,11 @@ def settled_kind(series: Series, analysis: Analysis) -> tuple[str, list[Finding]
         raise SettingError(f"`{key}` belongs to an SDE, but `kind` is {analysis.kind}. Remove one of them.")
     if analysis.diffusion and not analysis.equations:
         raise SettingError("`diffusion` needs `equations` for the drift. To search for both, give `kind: sde` alone.")
+    for key in ("start", "bounds", "fixed"):
+        if getattr(analysis, key) and not (analysis.equations or analysis.hypotheses):
+            raise SettingError(
+                f"`{key}` names constants of `equations`, and there are none. See `search.coefficients`."
+            )
     if analysis.kind != "auto" or analysis.against == "derivative":
         return analysis.kind, []
     unobserved = [state for state in analysis.equations if state not in series.states]
@@ -234,6 +239,11 @@ def _reason(contest: Contest, texture: Texture, kind: str) -> str:
     for other in (each for each in contest.results if each != kind):
         excess = contest.score(other) - contest.score(kind)
         verdict = f"scores worse by {excess:.0f}" if excess >= 0.5 else "describes no other dynamics"
+        verdict = (
+            "leaves the pattern in the data unexplained"
+            if excess < 0.5 and is_empty(contest.results[other])
+            else verdict
+        )
         sentences.append(f"{_NAMES[other][0].upper()}{_NAMES[other][1:]} was fitted too, and {verdict}.")
     if is_empty(result):
         sentences.append("No law of any kind does better than noise alone.")

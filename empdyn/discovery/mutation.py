@@ -9,7 +9,7 @@ from empdyn.base.expression import ONE, Node, call, factors, parameter, power, p
 from empdyn.discovery.library import evaluate
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rules import allowed_operators, periodic_in, uses_only
-from empdyn.discovery.terms import Equation, Term, equation_from, is_leaf, term_of
+from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, is_leaf, term_of
 
 _LARGEST_TERM = 24
 _FUNCTIONS = 12
@@ -89,6 +89,8 @@ class Mutator:
         return (
             varies
             and not any(factor.op in ("add", "sub") for factor in factors(node))
+            # Without a constant inside, these functions would mean something else in other units.
+            and all(constants_of(each) for each in walk(node) if each.op in ("exp", "log", "tanh"))
             and size(node) <= _LARGEST_TERM
             and uses_only(node, self.operators)
             and periodic_in(node, self.angles)

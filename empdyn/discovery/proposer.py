@@ -165,7 +165,7 @@ class Proposer:
             gram, moments, squares, floor, count, lengths[usable], forms[usable], rich, neighbours, starts, width, 3
         )
 
-        def equation(members: Floats) -> Equation:
+        def equation(members: Ints) -> Equation:
             values = np.linalg.solve(gram[np.ix_(members, members)], moments[members]) / norms[usable[members]]
             terms = [
                 self._term(state, library, i) if i < len(library) else added[i - len(library)] for i in usable[members]

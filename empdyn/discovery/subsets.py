@@ -123,7 +123,7 @@ def best_subsets(
     best, kinds, children = np.empty((2, width)), np.zeros((2, width), np.int64), np.zeros((2, width), np.int64)
     queue = np.zeros((max(width * classes, seeds.shape[0]), largest), np.int64)
     sizes = np.zeros(queue.shape[0], np.int64)
-    visited = {np.int64(-1)}
+    visited = {-count}
     queued = seeds.shape[0]
     for row in range(queued):
         for i in range(largest):

@@ -65,6 +65,8 @@ def term_of(*parts: Node) -> Term:
         base, exponent = part, 1.0
         if part.op == "pow" and part.args[1].op == "num":
             base, exponent = part.args[0], part.args[1].value
+            if base.op == "pow" and base.args[1].op == "num" and exponent.is_integer():
+                base, exponent = base.args[0], exponent * base.args[1].value
         elif part.op == "div" and part.args[0] == ONE:
             base, exponent = part.args[1], -1.0
         if is_leaf(base) and exponent.is_integer() and not constants_of(base):

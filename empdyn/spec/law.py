@@ -15,15 +15,15 @@ class SearchSettings(Section):
     """Operators allowed beside +, - and *: any of /, ^, sin, cos, exp, log, sqrt, abs, tanh. By default, all."""
     custom_operators: Names = []
     """Further operators, each defined by a formula, such as `hill(u) = u^2/(1 + u^2)`."""
-    degree: int | None = Field(None, ge=1, le=7)
+    degree: int | None = Field(default=None, ge=1, le=7)
     """Allow only polynomials, of at most this degree."""
-    max_terms: int = Field(8, ge=1, le=30)
+    max_terms: int = Field(default=8, ge=1, le=30)
     """The most terms in one equation."""
     max_complexity: PositiveInt | None = None
     """The most symbols, numbers and operators in one equation."""
     parsimony: NonNegativeFloat = 1.0
     """A factor on the description length. Larger values give shorter laws."""
-    population: int = Field(40, ge=4, le=100_000)
+    population: int = Field(default=40, ge=4, le=100_000)
     """Equations kept alive by the evolutionary search."""
     iterations: NonNegativeInt = 12
     """Generations of the evolutionary search. 0 turns it off."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 from ode.made_by_scipy import codes, terms
+import pytest
 from pytest import approx
 
 import empdyn
@@ -60,3 +61,10 @@ def test_blowflies_have_a_delay_of_two_weeks(shared_data):
     assert result.model.kind == "ode"
     assert result.parameters.estimate["tau"] == approx(14, abs=2)
     assert (result.parameters.estimate > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("british_boarding_school.txt", {}), ("blowflies.csv", {"where": {"set": 4}, "time": "day"})]
+)
+def test_one_state_that_rises_and_falls_is_not_the_whole_system(shared_data, name, settings):
+    assert codes(empdyn.discover(shared_data / name, **settings)) & {"missing_state", "memory"}

@@ -6,8 +6,9 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ode.made_by_scipy import codes, lotka_volterra, record, terms
+from ode.made_by_scipy import codes, lotka_volterra, predation, record, terms
 from pytest import approx
+from scipy.integrate import solve_ivp
 
 import empdyn
 from empdyn.discovery.ode.rounds import Rounds
@@ -152,3 +153,11 @@ def test_a_cycle_sampled_only_five_times():
 
     result = discover(record(fast, [5, 5, 80], 0.07 * np.arange(150), "xyz", noise=0.03))
     assert terms(result, "z") == approx({"x*y": 1, "z": -3}, rel=0.03)
+
+
+def test_the_errors_of_a_coarse_solver_earn_no_term():
+    times = 0.1 * np.arange(200)
+    x, y = solve_ivp(predation, (0, 20), [2, 1], t_eval=times).y
+    result = empdyn.discover(pd.DataFrame({"t": times, "x": x, "y": y}))
+    assert terms(result, "x") == approx({"x": 1, "x*y": -0.5}, rel=0.02)
+    assert terms(result, "y") == approx({"y": -0.75, "x*y": 0.25}, rel=0.02)

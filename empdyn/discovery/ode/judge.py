@@ -13,7 +13,7 @@ from empdyn.discovery.description import law_length
 from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
 from empdyn.discovery.ode.conservation import transfers
-from empdyn.discovery.ode.record import Fit, Record, unbounded
+from empdyn.discovery.ode.record import RESOLUTION, Fit, Record, unbounded
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Naming, named
 from empdyn.spec.analysis import Analysis
@@ -22,6 +22,7 @@ Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
 _CAUTION, _FIRST_FUNCTION, _FIRST_CUBIC = 1.15, 2.5, 1.0
+_FAINT_TERM = 40.0
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -112,7 +113,8 @@ class Judge:
         record, naming, length = self.record, self.named(law), self.length(law)
         constants = unbounded(list(naming.values.values()), len(record.series.runs))
         if self.delay and any(node.op == "lag" for each in naming.laws for node in walk(each)):
-            constants.lower[-1], constants.upper[-1] = self.delay / 2, record.longest_delay
+            low, high = given if isinstance(given := self.analysis.search.delays, tuple) else (0.0, math.inf)
+            constants.lower[-1], constants.upper[-1] = max(self.delay / 2, low), min(record.longest_delay, high)
         cutoff = (bar - length - self.price(len(naming.values))) / self.share
         fit = record.fit(record.assembled(naming.laws, list(naming.values)), constants, near=near, cutoff=cutoff)
         law = tuple(naming.updated(dict(zip(naming.values, fit.constants.values.tolist(), strict=True))))
@@ -121,7 +123,31 @@ class Judge:
         if fit.deviance == math.inf:
             return Candidate(law, fit, length + WORST_CONDUCT)
         length = self.length(law) + misconduct(record, fit) - transfers(naming, record, fit)
+        if record.noiseless and not fit.program.lags:
+            length += _FAINT_TERM * self._faint_terms(naming, fit)
         return Candidate(law, fit, length, noise.rebate(record, fit.shot.levels))
+
+    def _faint_terms(self, naming: Naming, fit: Fit) -> int:
+        """How many terms, and departures from a whole exponent, are fainter than a solver's error that is left."""
+        record, series, program = self.record, self.record.series, fit.program
+        residuals = record.residuals(fit.shot.levels)
+        if not noise.systematic(record, residuals):
+            return 0
+        least = max(5 * noise.relative_miss(record, residuals), RESOLUTION)
+        rows = np.column_stack([fit.shot.levels, series.times, series.input_values])[:: len(series) // 100 + 1]
+        slopes = program.linearize(rows, fit.constants.values)[1][:, :, program.width :]
+        sizes = dict(
+            zip(program.parameters, np.abs(slopes * fit.constants.values).mean(axis=0).sum(axis=0), strict=True)
+        )
+        equations = [[sizes[name] for name in names if name] for names in naming.coefficient_names]
+        exponents = [
+            fit.constants.values[program.parameters.index(node.args[1].name)]
+            for atom in naming.atoms.values()
+            for node in walk(atom)
+            if node.op == "pow" and node.args[1].op == "par"
+        ]
+        whole = sum(abs(exponent - round(exponent)) < least for exponent in exponents)
+        return whole + sum(size < least * max(terms) for terms in equations for size in terms)
 
     def price(self, constants: int) -> float:
         """The charge for constants: Schwarz's, and Hurvich and Tsai's correction for a small sample."""

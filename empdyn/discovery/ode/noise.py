@@ -16,6 +16,7 @@ from empdyn.spec.law import ErrorFamily
 COUNTS = ("poisson", "negative_binomial", "binomial")
 SLIGHT = 2e-3
 """A misfit below this share of a state's range is no more than a coarse solver or rounding leaves."""
+SMALL = 0.02
 _MODERATE = 0.6
 _KNEES = np.geomspace(1e-3, 30, 10)
 _KNEE_PRICE = 3.0
@@ -143,7 +144,28 @@ def independence(record: Record, residuals: Floats) -> float:
     pooled = float(correlations @ counts / max(counts.sum(), 1))
     chance = 2 / math.sqrt(max(counts.sum(), 1))
     excess = max(pooled - chance * (1 - pooled**2), 0.0)
-    return max((1 - excess) / (1 + excess), min(12 * np.count_nonzero(counts) / record.cells, 1.0))
+    each = np.count_nonzero(counts) / record.cells
+    if systematic(record, residuals):
+        return min(5 * each, 1.0)
+    return max((1 - excess) / (1 + excess), min(12 * each, 1.0))
+
+
+def systematic(record: Record, residuals: Floats) -> bool:
+    """Whether the residuals are small and smooth with no noise on them, as a simulation by a coarse solver leaves.
+
+    However many rows show such an error, it is a few facts, and a further term must remove most of it to count.
+    """
+    if not record.noiseless:
+        return False
+    smooth = np.nansum(residuals[1:] * residuals[:-1]) > _MODERATE * np.nansum(residuals**2)
+    return bool(smooth and relative_miss(record, residuals) < SMALL)
+
+
+def relative_miss(record: Record, residuals: Floats) -> float:
+    """The largest root mean square residual of a state, as a share of its spread."""
+    seen = np.isfinite(residuals).any(axis=0)
+    misses = np.sqrt(np.nanmean((residuals * record.deviations)[:, seen] ** 2, axis=0))
+    return float(np.max(misses / (np.nanstd(record.counted[:, seen], axis=0) + 1e-300)))
 
 
 def rebate(record: Record, levels: Floats) -> float:

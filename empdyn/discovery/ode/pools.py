@@ -15,10 +15,10 @@ _LEADING = 14
 
 
 class Pools:
-    """Options with their deviances measured from that of each equation as it stands."""
+    """Options with their deviances measured from that of each equation as it stands, and times `scale`."""
 
-    def __init__(self, judge: Judge, proposer: Proposer, law: Law, problems: Sequence[Problem]) -> None:
-        self.judge, self.proposer, self.law = judge, proposer, law
+    def __init__(self, judge: Judge, proposer: Proposer, law: Law, problems: Sequence[Problem], scale: float) -> None:
+        self.judge, self.proposer, self.law, self.scale = judge, proposer, law, scale
         self.parts = list(zip(judge.record.series.states, problems, strict=True))
         standing = [proposer.refined(*part, equation) for part, equation in zip(self.parts, law, strict=True)]
         self.origins = [each.deviance if math.isfinite(each.deviance) else math.nan for each in standing]
@@ -28,7 +28,7 @@ class Pools:
         usable = [each for each in proposals if each.score < math.inf]
         if usable and math.isnan(self.origins[index]):
             self.origins[index] = usable[0].deviance
-        return [Option(each.deviance - self.origins[index], each.equation) for each in usable]
+        return [Option(self.scale * (each.deviance - self.origins[index]), each.equation) for each in usable]
 
     def _sorted(self, index: int) -> list[Option]:
         def score(option: Option) -> float:

@@ -21,6 +21,7 @@ from empdyn.spec.law import ErrorFamily
 
 RESOLUTION = 3e-5
 """A misfit below this share of a state's spread is taken for rounding."""
+_NOISELESS = 2e-3
 _KNOWN, _FREE = 1e20, 1e-6
 
 
@@ -182,6 +183,13 @@ class Record:
     @cached_property
     def cells(self) -> int:
         return int(np.isfinite(self.counted).sum())
+
+    @cached_property
+    def noiseless(self) -> bool:
+        """Whether the smoother finds next to no noise, as in simulated data."""
+        seen = np.isfinite(self.counted).any(axis=0)
+        noise, spreads = np.median(self.guide.deviations[:, seen], axis=0), np.nanstd(self.counted[:, seen], axis=0)
+        return self.cells >= 50 and bool((noise < _NOISELESS * spreads).all())
 
     @cached_property
     def _normalization(self) -> float:

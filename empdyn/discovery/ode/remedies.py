@@ -15,6 +15,7 @@ from empdyn.discovery.ode.forcing import forcing_terms
 from empdyn.discovery.ode.judge import Candidate, Judge
 from empdyn.discovery.ode.problems import smoothed_problem
 from empdyn.discovery.ode.quadrature import Quadrature
+from empdyn.discovery.ode.record import Record
 from empdyn.discovery.ode.rounds import Rounds
 from empdyn.discovery.ode.starting import delay_range
 from empdyn.errors import SettingError
@@ -94,7 +95,9 @@ def _lags(remedy: _Remedy) -> bool:
 
 
 def _falls_short(rounds: Rounds) -> bool:
-    fit = rounds.judge.best.fit
+    fit, record = rounds.judge.best.fit, rounds.judge.record
+    if fit.deviance < math.inf and noise.systematic(record, record.residuals(fit.shot.levels)):
+        return False
     return fit.deviance == math.inf or noise.largest_miss(rounds.judge.record, fit.shot.levels)[2] > noise.SLIGHT
 
 
@@ -139,7 +142,26 @@ def remedied(rounds: Rounds, values: Floats) -> tuple[Rounds, list[Finding]]:
         second = diagnoses.get("missing_state")
         return timed.rounds, [_finding("missing_state", second)] if second and second.gain > 0.9 * timed.gain else []
     helping = sorted(((code, each) for code, each in diagnoses.items() if each.helps), key=lambda item: -item[1].gain)
-    return rounds, [_finding(code, each) for code, each in helping if code == "missing_state" or each.gain == rival]
+    findings = [_finding(code, each) for code, each in helping if code == "missing_state" or each.gain == rival]
+    if not findings and not rounds.judge.delay and _turns_back(record):
+        message = (
+            "The state both rises and falls, which no ODE in one state can do: a state is missing, or the system has "
+            "memory. Try `order=2`, `search.delays: true`, an input, or a specified model with an unobserved state."
+        )
+        findings.append(Finding("missing_state", "warning", message))
+    return rounds, findings
+
+
+def _turns_back(record: Record) -> bool:
+    """Whether a lone state with no input goes both up and down by far more than its noise."""
+    if len(record.variables) > 1 or record.series.inputs:
+        return False
+    blur = 6 * float(np.median(record.guide.deviations))
+    for levels in (record.guide.levels[part, 0] for part in record.series.slices()):
+        rise, fall = (levels - np.minimum.accumulate(levels)).max(), (np.maximum.accumulate(levels) - levels).max()
+        if min(rise, fall) > max(blur, 0.25 * np.ptp(levels)):
+            return True
+    return False
 
 
 def _finding(code: str, remedy: _Remedy) -> Finding:

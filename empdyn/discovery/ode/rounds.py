@@ -15,7 +15,7 @@ from empdyn.discovery.ode.options import Option, combined, expected_score, swapp
 from empdyn.discovery.ode.pools import Pools
 from empdyn.discovery.ode.problems import fitted_problems, relaxing_problem, smoothed_problem
 from empdyn.discovery.ode.quadrature import Quadrature
-from empdyn.discovery.ode.record import Fit, Record
+from empdyn.discovery.ode.record import Record
 from empdyn.discovery.problem import Problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rewrites import rewritten
@@ -129,6 +129,16 @@ class Rounds:
             if state in failing or (self.few and law_length([equation], [variable(state)], 2) > _LONG)
         ]
 
+    def _temper(self) -> None:
+        """Stop at once from chasing a solver's error with further terms, and resume if it proves to be none."""
+        judge, record = self.judge, self.judge.record
+        if judge.best.fit.deviance < math.inf:
+            residuals = record.residuals(judge.best.fit.shot.levels)
+            if noise.systematic(record, residuals):
+                judge.share = noise.independence(record, residuals)
+            elif judge.lenient and not noise.misfitting(record, residuals):
+                judge.share = 1.0
+
     def conclude(self) -> None:
         """Score by unbroken trajectories, unless there is a delay, and count correlated residuals as fewer."""
         judge = self.judge
@@ -161,6 +171,7 @@ class Rounds:
         judge = self.judge
         asked = evolving and judge.analysis.backend == "pysr"
         for _ in range(_MOST_ROUNDS if (self.few or not wide) and not self.weary else 3):
+            self._temper()
             best = judge.best
             key = (form_of(best.law), wide, evolving, judge.record, judge.share, judge.lenient)
             if (
@@ -199,9 +210,11 @@ class Rounds:
     def _round(self, best: Candidate, wide: bool, evolving: bool) -> None:
         judge, fit = self.judge, self.judge.record.loosened(best.fit)
         self._centres.append(best.law)
-        problems = fitted_problems(Quadrature(judge.record), self.leaves, fit, judge.share)
+        # Proposals need enough observations to tell long equations apart, however few the judge counts.
+        share = max(judge.share, min(30 * len(self.states) / judge.record.cells, 1.0))
+        problems = fitted_problems(Quadrature(judge.record), self.leaves, fit, share)
         near, before = fit.shot.levels, judge.score(judge.best)
-        options = Pools(judge, self.proposer, best.law, problems)
+        options = Pools(judge, self.proposer, best.law, problems, judge.share / share)
         options.from_terms(wide, self.extra)
         if self.few:
             options.mirror()

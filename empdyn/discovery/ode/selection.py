@@ -22,6 +22,7 @@ from empdyn.discovery.ode.rivals import rival_finding, with_experiments
 from empdyn.discovery.ode.rounds import Rounds
 from empdyn.errors import FitError
 from empdyn.spec.analysis import Analysis
+from empdyn.spec.law import ErrorFamily
 
 _MOST_RIVALS = 5
 
@@ -126,6 +127,12 @@ def selected(rounds: Rounds, whole: Record, series: Series, analysis: Analysis) 
     return replace(result, front=front, rivals=rivals, findings=tuple(findings), tables=tables, runner_up=runner_up)
 
 
+def _family(sample: Record, whole: Record, analysis: Analysis) -> ErrorFamily:
+    """The errors that the sample chose, if the whole record allows them."""
+    allowed = noise.families(whole, analysis)
+    return sample.family if sample.family in allowed else allowed[-1]
+
+
 def _on_every_row(judge: Judge, chosen: Candidate, whole: Record, series: Series, analysis: Analysis) -> Result:
     model, record = model_of(judge, chosen, series), judge.record
     limits = {
@@ -147,5 +154,9 @@ def _on_every_row(judge: Judge, chosen: Candidate, whole: Record, series: Series
     if record.longest_delay:
         fit = record.loosened(fit)
     plain = analysis.model_copy(update={"start": {}, "bounds": {}, "fixed": {}})
-    result = finished(model, *noise.likeliest(record, fit, analysis), series, plain)
+    if record is judge.record:
+        record, fit = noise.likeliest(record, fit, analysis)
+    else:
+        record, fit = noise.settled(record, fit, _family(judge.record, record, analysis), analysis.trials, 1)
+    result = finished(model, record, fit, series, plain)
     return replace(result, analysis=analysis, findings=(*result.findings, *findings))
