@@ -4,8 +4,8 @@ description: >
   `differentiate(values, times)` against PyNumDiff on six kinds of signal, with noise of 5% of the signal's deviation.
   Each PyNumDiff method is tuned by PyNumDiff's own optimiser, which is given the band limit of the clean signal but not
   the true derivative. The best of them is then picked for each record by its true error, which no user could do. The
-  error is the RMSE of the derivative at all rows, ends included, over the derivative's standard deviation. The methods
-  that call a convex solver take minutes to tune, so they stand apart and meet one seed.
+  error is the RMSE of the derivative at all rows, ends included, over the derivative's standard deviation. PyNumDiff's four
+  methods that call a convex solver take minutes to tune, and are left out.
 benchmark: derivatives
 systems: [smooth, kinked, periodic, chaotic, trending, uneven]
 conditions: {rows: 400, noise: 0.05}
@@ -15,10 +15,6 @@ methods:
   pynumdiff:
     functions:
       [kerneldiff, butterdiff, polydiff, savgoldiff, splinediff, spectraldiff, rbfdiff, waveletdiff, finitediff, rtsdiff]
-  pynumdiff-convex:
-    use: pynumdiff
-    functions: [tvrdiff, smooth_acceleration, robustdiff, lineardiff]
-    only: {seeds: 1}
 quick: {seeds: 1, methods: [empdyn]}
 tables:
   - caption: The error of the derivative, and the CPU time to tune the best method and all the methods.

@@ -7,7 +7,7 @@ description: >-
   run once before they are timed.
 catalogue: sdes
 systems: [double-well, square-root, multiplicative, limit-cycle, spiral]
-seeds: 10
+seeds: 5
 warm_up: true
 omit: ["*_r2*", "*_rmse_*", "finding_*"]
 methods:

@@ -1,8 +1,8 @@
 """Published data against their published fits."""
 
 import numpy as np
-from ode.made_by_scipy import codes, terms
 import pytest
+from ode.made_by_scipy import codes, terms
 from pytest import approx
 
 import empdyn

@@ -57,7 +57,9 @@ def test_a_form_outside_the_library_is_evolved():
     law = discover(data).model.equations["x"]
     grid = np.linspace(-2, 9, 23)
     assert [float(law.subs("x", x)) for x in grid] == approx(rate(0, grid), rel=1e-3)
-    assert len(discover(data, iterations=0).parameters) > 4
+    without = discover(data, iterations=0)
+    assert "misfit" in codes(without)
+    assert without.fitted[:, 0] == approx(data.x, abs=0.3)
 
 
 def test_a_constant_state_seen_through_noise_has_no_law():

@@ -22,7 +22,7 @@ Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
 _CAUTION, _FIRST_FUNCTION, _FIRST_CUBIC = 1.15, 2.5, 1.0
-_FAINT_TERM = 40.0
+_FAINT_TERM, _LARGE_MISS = 40.0, 30.0
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -124,7 +124,9 @@ class Judge:
             return Candidate(law, fit, length + WORST_CONDUCT)
         length = self.length(law) + misconduct(record, fit) - transfers(naming, record, fit)
         if record.noiseless and not fit.program.lags:
-            length += _FAINT_TERM * self._faint_terms(naming, fit)
+            # Without noise, a small miss may be a solver's and earns no term; a large one is the law's own.
+            miss = noise.relative_miss(record, record.residuals(fit.shot.levels))
+            length += _FAINT_TERM * self._faint_terms(naming, fit) + _LARGE_MISS * math.log(max(miss / noise.SMALL, 1))
         return Candidate(law, fit, length, noise.rebate(record, fit.shot.levels))
 
     def _faint_terms(self, naming: Naming, fit: Fit) -> int:
