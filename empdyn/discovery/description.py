@@ -121,7 +121,7 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
     length, patterns = 0.0, set()
     for equation, own in zip(equations, owners, strict=True):
         roles, each, opening = _equation_lengths(equation.terms, own, choices)
-        pattern = frozenset(zip(roles, (value > 0 for value in equation.coefficients), strict=True))
+        pattern = tuple(sorted(zip(roles, (value > 0 for value in equation.coefficients), strict=True)))
         share = _MIRRORED_SHARE if pattern in patterns else 1.0
         patterns.add(pattern)
         length += share * opening

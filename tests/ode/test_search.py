@@ -11,7 +11,11 @@ from pytest import approx
 from scipy.integrate import solve_ivp
 
 import empdyn
+from empdyn.base.expression import variable
+from empdyn.base.parser import parse
+from empdyn.discovery.description import law_length
 from empdyn.discovery.ode.rounds import Rounds
+from empdyn.discovery.terms import expanded
 
 
 def discover(data, **search):
@@ -163,3 +167,13 @@ def test_the_errors_of_a_coarse_solver_earn_no_term():
     result = empdyn.discover(pd.DataFrame({"t": times, "x": x, "y": y}))
     assert terms(result, "x") == approx({"x": 1, "x*y": -0.5}, rel=0.02)
     assert terms(result, "y") == approx({"y": -0.75, "x*y": 0.25}, rel=0.02)
+
+
+def test_a_further_term_never_shortens_a_law_of_like_equations():
+    names = [f"x{i}" for i in range(6)]
+    texts = [f"8 - {names[i]} + {names[i - 1]}*{names[i - 5]} - {names[i - 1]}*{names[i - 2]}" for i in range(6)]
+
+    def length(formulas):
+        return law_length([expanded(parse(text, names)) for text in formulas], list(map(variable, names)), 6)
+
+    assert length([*texts[:2], texts[2] + " - 0.1*x5*x4", *texts[3:]]) > length(texts)

@@ -147,8 +147,8 @@ def _on_every_row(judge: Judge, chosen: Candidate, whole: Record, series: Series
     if len(record.series) == len(whole.series):
         fit = record.fit(model.program, constants, near=chosen.fit.shot.levels)
     else:
-        fit = (whole := replace(whole, longest_delay=record.longest_delay)).fit(model.program, constants)
-        record = whole
+        record = replace(whole, longest_delay=record.longest_delay)
+        fit = record.fit(model.program, constants)
     if fit.deviance == math.inf:
         raise FitError("The law found on a sample of the rows cannot be followed over all of them. Try `kind: sde`.")
     if record.longest_delay:
