@@ -3,7 +3,8 @@ section: SDEs
 description: >-
   Five ODEs, five SDEs, four maps, white noise and a random walk, with and without measurement errors of 3% of each
   state's standard deviation, on default settings. A linear SDE and a first-order autoregression are one process, and
-  both count. For the records with no law, the right answer is that none is found.
+  both count. For the records with no law, the right answer is that none is found. White noise is
+  simulated as a map with a constant, so its null model is right but never counts as the exact form.
 benchmark: sdes
 catalogue: kinds
 conditions: {noise: [0, 0.03], noise_model: additive}
