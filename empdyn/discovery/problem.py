@@ -1,7 +1,7 @@
 """The least-squares problem in which one equation is proposed."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,15 +36,6 @@ def weighted_problem(rows: Floats, target: Floats, weights: Floats) -> Problem:
     # A fit closer than a millionth of the target is rounding, and earns no further term.
     rest = 1e-12 * float(scaled @ scaled)
     return Problem(floats(rows), scaled, lambda columns: columns * roots[:, None], len(target), rest, (target, weights))
-
-
-def thinned(problem: Problem, most: int) -> Problem:
-    """A `weighted_problem` on at most `most` of its rows."""
-    if len(problem.rows) <= most:
-        return problem
-    kept, share = np.random.default_rng(0).permutation(len(problem.rows))[:most], most / len(problem.rows)
-    fewer = weighted_problem(problem.rows[kept], problem.pointwise[0][kept], problem.pointwise[1][kept])
-    return replace(fewer, observations=problem.observations * share, rest=problem.rest * share)
 
 
 def refine(

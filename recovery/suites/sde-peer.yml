@@ -4,18 +4,19 @@ description: >-
   Five SDEs, from raw columns. empdyn runs on its defaults, and so also chooses the kind of law. The peer is
   StochasticForceInference 2: `infer_force` on the cubic polynomials, which hold every true drift, with PASTIS to choose
   the terms. It is told where the noise depends on the state, and then fits and prunes a quadratic variance. Both have
-  run once before they are timed.
+  run once before they are timed. The peer is slow and meets two seeds, so the comparison is on those two and is rough.
 catalogue: sdes
 systems: [double-well, square-root, multiplicative, limit-cycle, spiral]
-seeds: 5
+seeds: 10
 warm_up: true
 omit: ["*_r2*", "*_rmse_*", "finding_*"]
 methods:
   empdyn: {}
-  sfi: {}
+  sfi: {only: {seeds: 2}}
 quick: {systems: [square-root], conditions: {rows: 2000}, seeds: 1, methods: [empdyn]}
 tables:
-  - by: [system, method]
+  - caption: empdyn on ten seeds, and the peer on two.
+    by: [system, method]
     show:
       Drift RMSE: median drift_rmse
       Exact drift: share exact
@@ -23,33 +24,33 @@ tables:
       Exact diffusion: share exact_diffusion
       CPU seconds: median cpu_seconds
 targets:
-  - {what: "double-well: drift RMSE over the peer's", where: {system: double-well, method: empdyn},
+  - {what: "double-well: drift RMSE over the peer's", where: {system: double-well, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median drift_rmse, at_most: 1}
-  - {what: "double-well: diffusion RMSE over the peer's", where: {system: double-well, method: empdyn},
+  - {what: "double-well: diffusion RMSE over the peer's", where: {system: double-well, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median diffusion_rmse, at_most: 1}
-  - {what: "double-well: CPU time over the peer's", where: {system: double-well, method: empdyn},
+  - {what: "double-well: CPU time over the peer's", where: {system: double-well, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median cpu_seconds, at_most: 0.2}
-  - {what: "square-root: drift RMSE over the peer's", where: {system: square-root, method: empdyn},
+  - {what: "square-root: drift RMSE over the peer's", where: {system: square-root, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median drift_rmse, at_most: 1}
-  - {what: "square-root: diffusion RMSE over the peer's", where: {system: square-root, method: empdyn},
+  - {what: "square-root: diffusion RMSE over the peer's", where: {system: square-root, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median diffusion_rmse, at_most: 1}
-  - {what: "square-root: CPU time over the peer's", where: {system: square-root, method: empdyn},
+  - {what: "square-root: CPU time over the peer's", where: {system: square-root, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median cpu_seconds, at_most: 0.2}
-  - {what: "multiplicative: drift RMSE over the peer's", where: {system: multiplicative, method: empdyn},
+  - {what: "multiplicative: drift RMSE over the peer's", where: {system: multiplicative, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median drift_rmse, at_most: 1}
-  - {what: "multiplicative: diffusion RMSE over the peer's", where: {system: multiplicative, method: empdyn},
+  - {what: "multiplicative: diffusion RMSE over the peer's", where: {system: multiplicative, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median diffusion_rmse, at_most: 1}
-  - {what: "multiplicative: CPU time over the peer's", where: {system: multiplicative, method: empdyn},
+  - {what: "multiplicative: CPU time over the peer's", where: {system: multiplicative, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median cpu_seconds, at_most: 0.2}
-  - {what: "limit-cycle: drift RMSE over the peer's", where: {system: limit-cycle, method: empdyn},
+  - {what: "limit-cycle: drift RMSE over the peer's", where: {system: limit-cycle, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median drift_rmse, at_most: 1}
-  - {what: "limit-cycle: diffusion RMSE over the peer's", where: {system: limit-cycle, method: empdyn},
+  - {what: "limit-cycle: diffusion RMSE over the peer's", where: {system: limit-cycle, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median diffusion_rmse, at_most: 1}
-  - {what: "limit-cycle: CPU time over the peer's", where: {system: limit-cycle, method: empdyn},
+  - {what: "limit-cycle: CPU time over the peer's", where: {system: limit-cycle, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median cpu_seconds, at_most: 0.2}
-  - {what: "spiral: drift RMSE over the peer's", where: {system: spiral, method: empdyn},
+  - {what: "spiral: drift RMSE over the peer's", where: {system: spiral, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median drift_rmse, at_most: 1}
-  - {what: "spiral: diffusion RMSE over the peer's", where: {system: spiral, method: empdyn},
+  - {what: "spiral: diffusion RMSE over the peer's", where: {system: spiral, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median diffusion_rmse, at_most: 1}
-  - {what: "spiral: CPU time over the peer's", where: {system: spiral, method: empdyn},
+  - {what: "spiral: CPU time over the peer's", where: {system: spiral, method: empdyn, seed: [0, 1]},
      over: {method: sfi}, measure: median cpu_seconds, at_most: 0.2}

@@ -133,3 +133,10 @@ def test_the_fitted_noise_is_simulated():
 def test_what_cannot_be_fitted_is_refused(equations, rows, words):
     with pytest.raises(empdyn.EmpdynError, match=words):
         fit(equations, record("ar2", rows))
+
+
+def test_the_sample_of_a_long_record_has_the_rows_asked_for():
+    from empdyn.discovery.regression.table import stretches
+
+    assert stretches(1_000_000, 10_000).sum() == 10_000
+    assert stretches(500, 10_000).all()

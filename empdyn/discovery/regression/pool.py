@@ -13,7 +13,7 @@ from empdyn.base.expression import Node, names
 from empdyn.base.measurement import Measurement
 from empdyn.base.series import Series
 from empdyn.discovery.evolution import evolve
-from empdyn.discovery.problem import Problem, thinned, weighted_problem
+from empdyn.discovery.problem import Problem, weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.regression.direct import regress
 from empdyn.discovery.regression.families import NOISE_CONSTANTS, family_price, standardized
@@ -31,8 +31,6 @@ from empdyn.spec.law import SearchSettings
 
 _MOST_VARYING_TERMS = 5
 _TOLERANCE = 1e-2
-# The whole library has thousands of columns, so it meets fewer rows than the polynomials and the judge do.
-_WIDE_ROWS = 8000
 
 
 class Scored(NamedTuple):
@@ -169,7 +167,7 @@ class Pool:
         found = proposer.from_terms(self.state, problem, wide=False, keep=4, width=8)
         seeds += [each.equation for each in found[:2]]
         extra = self.extra(table)
-        found += proposer.from_terms(self.state, thinned(problem, _WIDE_ROWS), seeds=seeds, extra=extra, keep=8, each=3)
+        found += proposer.from_terms(self.state, problem, seeds=seeds, extra=extra, keep=8, each=3)
         alone = [Equation((term,), (1.0,)) for term in extra]
         found += [proposer.refined(self.state, problem, each) for each in alone if self.rules.admits(each)]
         return [Law(each.equation, frozenset(self.rules.known)) for each in found]

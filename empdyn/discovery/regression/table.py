@@ -65,7 +65,7 @@ def table_of(leaves: Sequence[Node], rows: Floats, target: Floats, weights: Floa
 
 def stretches(count: int, most: int, pieces: int = 10) -> Bools:
     """A mask of at most about `most` rows, in unbroken pieces that are spread over the record."""
-    return np.arange(count) * pieces % max(count, 1) < most * pieces
+    return np.arange(count) * pieces % max(count, 1) < most
 
 
 @dataclass(frozen=True, eq=False)
