@@ -91,13 +91,21 @@ def covariance(evaluation: Evaluation, free: Bools, batch: int = 1) -> tuple[Flo
         scores = np.add.reduceat(jacobian * residuals[:, None], np.arange(0, len(residuals), batch))
         expected += jacobian.T @ jacobian
         observed += scores.T @ scores
-    sizes = np.sqrt(np.diag(expected))
-    sizes[sizes == 0] = 1
-    strengths, directions = np.linalg.eigh(expected / np.outer(sizes, sizes))
-    root = directions / np.sqrt(np.maximum(strengths, _SINGULAR)) / sizes[:, None]
-    excess, turns = np.linalg.eigh(root.T @ observed @ root)
+    root, undetermined = inverse_root(expected, free, 10 * _SINGULAR)
+    excess, turns = np.linalg.eigh(root[free].T @ observed @ root[free])
     root = root @ turns * np.sqrt(np.maximum(excess, 1))
-    matrix, undetermined = np.zeros((len(free), len(free))), np.zeros(len(free), bool)
-    matrix[np.ix_(free, free)] = root @ root.T
-    undetermined[free] = (np.abs(directions[:, strengths < 10 * _SINGULAR]) > 1e-3).any(axis=1)
-    return matrix, undetermined
+    return root @ root.T, undetermined
+
+
+def inverse_root(matrix: Floats, free: Bools, faint: float) -> tuple[Floats, Bools]:
+    """A root R of the inverse information of the free values, with a row for every value: RRᵀ is their covariance.
+
+    Also which values have a part in a direction whose share of the information is below `faint`.
+    """
+    sizes = np.sqrt(np.abs(np.diag(matrix)))
+    sizes[sizes == 0] = 1
+    strengths, directions = np.linalg.eigh(np.nan_to_num(matrix / np.outer(sizes, sizes)))
+    root, undetermined = np.zeros((len(free), len(sizes))), np.zeros(len(free), bool)
+    root[free] = directions / np.sqrt(np.maximum(strengths, _SINGULAR)) / sizes[:, None]
+    undetermined[free] = (np.abs(directions[:, strengths < faint]) > 1e-2).any(axis=1)
+    return root, undetermined

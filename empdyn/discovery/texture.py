@@ -7,7 +7,7 @@ import numpy as np
 from empdyn.base.arrays import Floats, Ints
 from empdyn.base.series import Series
 from empdyn.base.signals import is_stepwise
-from empdyn.discovery.ode.outliers import suspects
+from empdyn.discovery.outliers import suspects
 from empdyn.discovery.roughness import roughness
 
 _MOST_ROWS = 100_000

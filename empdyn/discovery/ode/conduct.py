@@ -40,18 +40,21 @@ def _faults(
     return broken, negative
 
 
+def hypercube(low: Floats, high: Floats, count: int) -> Floats:
+    """[start, variable]: a Latin hypercube, the same at every call."""
+    return floats(np.random.default_rng(0).permuted(np.linspace(low, high, count).T, axis=1).T)
+
+
 @lru_cache(maxsize=4)
 def _trials(record: Record) -> tuple[Floats, Floats, Floats, Floats]:
-    """Starts in a Latin hypercube about twice as wide as the data, times, and each variable's size and floor."""
+    """Starts in a box about twice as wide as the data, times, and each variable's size and floor."""
     low, high = record.path.min(axis=0), record.path.max(axis=0)
     amounts, reach = low > -0.02 * high, np.maximum(high, -low)
     lowest, highest = np.where(amounts, 0.02 * high, -1.6 * reach), np.where(amounts, 2.5, 1.6) * reach
-    steps = np.tile(np.linspace(0, 1, _STARTS), (len(low), 1))
-    shares = np.random.default_rng(0).permuted(steps, axis=1).T
     last = min(record.series.edges[1] - 1, int(20 * record.guide.span))
     times = np.linspace(record.series.times[0], record.series.times[last], 12)
     floors = np.where(amounts, -0.05 * high, -np.inf)
-    return floats(lowest + shares * (highest - lowest)), floats(times), floats(reach + 1e-150), floats(floors)
+    return hypercube(lowest, highest, _STARTS), floats(times), floats(reach + 1e-150), floats(floors)
 
 
 def misconduct(record: Record, fit: Fit) -> float:

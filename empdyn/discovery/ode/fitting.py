@@ -9,7 +9,8 @@ from empdyn.base.expression import Node
 from empdyn.base.model import Model
 from empdyn.base.result import Result
 from empdyn.base.series import Series
-from empdyn.discovery.ode import noise, outliers
+from empdyn.discovery import counts, outliers
+from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.attempts import Start, constants_for, standing
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.smoother import guides
@@ -23,7 +24,7 @@ from empdyn.spec.analysis import Analysis
 def fit(series: Series, analysis: Analysis) -> Result:
     """Fit the analysis's equations."""
     given = specify(series, analysis)
-    return fit_form(form_of(series, analysis, given.laws, given.by_run), series, analysis)
+    return fit_form(blank_model(series, analysis, given.laws, given.by_run), series, analysis)
 
 
 def refit(result: Result, series: Series, warm: bool) -> Result:
@@ -37,11 +38,13 @@ def refit(result: Result, series: Series, warm: bool) -> Result:
         changes |= {"start": {}, "bounds": {}, "fixed": {}}
     analysis = result.analysis.model_copy(update=changes)
     start = dict(model.constants) | dict(zip(model.variables, result.fitted[0].tolist(), strict=True))
-    refitted = fit_form(form_of(series, analysis, model.laws, model.by_run), series, analysis, start if warm else None)
+    refitted = fit_form(
+        blank_model(series, analysis, model.laws, model.by_run), series, analysis, start if warm else None
+    )
     return replace(refitted, analysis=result.analysis)
 
 
-def form_of(series: Series, analysis: Analysis, laws: Mapping[str, Node], by_run: Sequence[str] = ()) -> Model:
+def blank_model(series: Series, analysis: Analysis, laws: Mapping[str, Node], by_run: Sequence[str] = ()) -> Model:
     """A model that has no constants yet."""
     return Model(
         "ode",
@@ -79,7 +82,7 @@ def with_origin(series: Series, analysis: Analysis) -> Series:
 def fit_form(form: Model, series: Series, analysis: Analysis, start: Start | None = None) -> Result:
     """Fit from `start`, and where there is none or it fails, from automatic starts."""
     series = with_states(series, form.states)
-    noise.check_family(series, analysis)
+    counts.check_family(series, analysis)
     whole = with_origin(series, analysis)
     free = [name for name in form.parameters if name not in analysis.fixed]
     if (cells := int(np.isfinite(series.values).sum())) <= len(free) + len(form.variables) - len(analysis.initial):
@@ -100,7 +103,7 @@ def finished(form: Model, record: Record, best: Fit, series: Series, analysis: A
     """Settle the outliers, the errors and the constants to full precision."""
     values = with_origin(series, analysis).values
     for _ in range(3):
-        if (again := outliers.rescreened(record, values, best.shot.levels, analysis)) is record:
+        if (again := noise.rescreened(record, values, best.shot.levels, analysis)) is record:
             break
         record, best = noise.likeliest(again, best, analysis)
     exact = replace(record, accuracy=1e-5)

@@ -10,7 +10,7 @@ from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, parameter, variable, walk
 from empdyn.base.workers import thread_map
 from empdyn.discovery.description import law_length
-from empdyn.discovery.ode import noise
+from empdyn.discovery.ode import misfit
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
 from empdyn.discovery.ode.conservation import transfers
 from empdyn.discovery.ode.record import RESOLUTION, Fit, Record, unbounded
@@ -125,17 +125,17 @@ class Judge:
         length = self.length(law) + misconduct(record, fit) - transfers(naming, record, fit)
         if record.noiseless and not fit.program.lags:
             # Without noise, a small miss may be a solver's and earns no term; a large one is the law's own.
-            miss = noise.relative_miss(record, record.residuals(fit.shot.levels))
-            length += _FAINT_TERM * self._faint_terms(naming, fit) + _LARGE_MISS * math.log(max(miss / noise.SMALL, 1))
-        return Candidate(law, fit, length, noise.rebate(record, fit.shot.levels))
+            miss = misfit.relative_miss(record, record.residuals(fit.shot.levels))
+            length += _FAINT_TERM * self._faint_terms(naming, fit) + _LARGE_MISS * math.log(max(miss / misfit.SMALL, 1))
+        return Candidate(law, fit, length, misfit.rebate(record, fit.shot.levels))
 
     def _faint_terms(self, naming: Naming, fit: Fit) -> int:
         """How many terms, and departures from a whole exponent, are fainter than a solver's error that is left."""
         record, series, program = self.record, self.record.series, fit.program
         residuals = record.residuals(fit.shot.levels)
-        if not noise.systematic(record, residuals):
+        if not misfit.systematic(record, residuals):
             return 0
-        least = max(5 * noise.relative_miss(record, residuals), RESOLUTION)
+        least = max(5 * misfit.relative_miss(record, residuals), RESOLUTION)
         rows = np.column_stack([fit.shot.levels, series.times, series.input_values])[:: len(series) // 100 + 1]
         slopes = program.linearize(rows, fit.constants.values)[1][:, :, program.width :]
         sizes = dict(

@@ -10,7 +10,7 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import number, walk
 from empdyn.base.findings import Finding
-from empdyn.discovery.ode import noise
+from empdyn.discovery.ode import misfit
 from empdyn.discovery.ode.forcing import forcing_terms
 from empdyn.discovery.ode.judge import Candidate, Judge
 from empdyn.discovery.ode.problems import smoothed_problem
@@ -96,9 +96,9 @@ def _lags(remedy: _Remedy) -> bool:
 
 def _falls_short(rounds: Rounds) -> bool:
     fit, record = rounds.judge.best.fit, rounds.judge.record
-    if fit.deviance < math.inf and noise.systematic(record, record.residuals(fit.shot.levels)):
+    if fit.deviance < math.inf and misfit.systematic(record, record.residuals(fit.shot.levels)):
         return False
-    return fit.deviance == math.inf or noise.largest_miss(rounds.judge.record, fit.shot.levels)[2] > noise.SLIGHT
+    return fit.deviance == math.inf or misfit.largest_miss(rounds.judge.record, fit.shot.levels)[2] > misfit.SLIGHT
 
 
 def _is_forced(rounds: Rounds) -> bool:

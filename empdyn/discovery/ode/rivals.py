@@ -10,17 +10,17 @@ from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.result import Result, Rival
 from empdyn.base.signals import NO_SIGNALS, interpolate
+from empdyn.discovery.ode.conduct import hypercube
 
 _STARTS, _ROWS = 24, 25
 _REACH = 0.5
 
 
 def _starts(model: Model) -> Floats:
-    """A Latin hypercube that reaches half the observed range beyond it. An amount stays positive."""
+    """Starts that reach half the observed range beyond it. An amount stays positive."""
     low, high = np.array([model.ranges[name] for name in model.variables]).T
     wider = np.where(low >= 0, np.maximum(low - _REACH * (high - low), low / 2), low - _REACH * (high - low))
-    shares = np.random.default_rng(0).permuted(np.tile(np.linspace(0, 1, _STARTS), (len(low), 1)), axis=1).T
-    return wider + shares * (high + _REACH * (high - low) - wider)
+    return hypercube(wider, high + _REACH * (high - low), _STARTS)
 
 
 def with_experiments(result: Result, others: Sequence[tuple[Model, float]]) -> tuple[Rival, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, number, variable
 from empdyn.discovery.description import law_length
-from empdyn.discovery.ode import noise, outliers
+from empdyn.discovery.ode import misfit, noise
 from empdyn.discovery.ode.judge import Candidate, Judge, Law, alike, form_of
 from empdyn.discovery.ode.options import Option, combined, expected_score, swapped
 from empdyn.discovery.ode.pools import Pools
@@ -109,7 +109,7 @@ class Rounds:
         leader, record, fit = min(
             found, key=lambda f: f[2].deviance + noise.price(f[1]) + f[0].length + judge.price(f[0].constants)
         )
-        if (again := outliers.rescreened(record, values, fit.shot.levels, judge.analysis)) is not record:
+        if (again := noise.rescreened(record, values, fit.shot.levels, judge.analysis)) is not record:
             record, fit = noise.likeliest(again, fit, judge.analysis)
         if fit.deviance < math.inf:
             judge.moved_to(record, [leader, *judge.ranked()[: 12 if self.few else 2]])
@@ -118,7 +118,7 @@ class Rounds:
         record, fit = self.judge.record, self.judge.best.fit
         if fit.deviance == math.inf:
             return list(self.states)
-        return noise.misfitting(record, record.residuals(fit.shot.levels))
+        return misfit.misfitting(record, record.residuals(fit.shot.levels))
 
     def unsatisfied(self) -> list[int]:
         """The equations that misfit, or are so long that they may stand in for a form not yet proposed."""
@@ -134,9 +134,9 @@ class Rounds:
         judge, record = self.judge, self.judge.record
         if judge.best.fit.deviance < math.inf:
             residuals = record.residuals(judge.best.fit.shot.levels)
-            if noise.systematic(record, residuals):
-                judge.share = noise.independence(record, residuals)
-            elif judge.lenient and not noise.misfitting(record, residuals):
+            if misfit.systematic(record, residuals):
+                judge.share = misfit.independence(record, residuals)
+            elif judge.lenient and not misfit.misfitting(record, residuals):
                 judge.share = 1.0
 
     def conclude(self) -> None:
@@ -146,7 +146,7 @@ class Rounds:
         if judge.best is not before:
             self.improve(self.few)
         if judge.best.fit.deviance < math.inf:
-            judge.share = noise.independence(judge.record, judge.record.residuals(judge.best.fit.shot.levels))
+            judge.share = misfit.independence(judge.record, judge.record.residuals(judge.best.fit.shot.levels))
         if judge.share < 1:
             self.improve(self.few)
 

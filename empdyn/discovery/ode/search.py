@@ -8,7 +8,7 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.workers import progress
-from empdyn.discovery.ode import noise, outliers
+from empdyn.discovery import counts, outliers
 from empdyn.discovery.ode.by_run import varying_by_run
 from empdyn.discovery.ode.fitting import with_origin
 from empdyn.discovery.ode.record import Record
@@ -26,7 +26,7 @@ _CLEARLY = 50.0
 
 def discover(series: Series, analysis: Analysis) -> Result:
     """Search for a law, and fit the one chosen to every row."""
-    noise.check_family(series, analysis)
+    counts.check_family(series, analysis)
     session = Session(analysis.search)
     findings: list[Finding] = []
     if analysis.by_run:

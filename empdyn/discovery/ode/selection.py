@@ -15,7 +15,7 @@ from empdyn.base.series import Series
 from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
 from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.conservation import conserving
-from empdyn.discovery.ode.fitting import finished, form_of
+from empdyn.discovery.ode.fitting import blank_model, finished
 from empdyn.discovery.ode.judge import Candidate, Judge, Law, contains
 from empdyn.discovery.ode.record import Record, unbounded
 from empdyn.discovery.ode.rivals import rival_finding, with_experiments
@@ -29,7 +29,7 @@ _MOST_RIVALS = 5
 
 def model_of(judge: Judge, candidate: Candidate, series: Series) -> Model:
     naming = judge.named(candidate.law)
-    form = form_of(series, judge.analysis, dict(zip(series.states, naming.laws, strict=True)))
+    form = blank_model(series, judge.analysis, dict(zip(series.states, naming.laws, strict=True)))
     delays = dict(zip(candidate.fit.program.parameters, candidate.fit.constants.values.tolist(), strict=True))
     return replace(
         form, constants={name: value if name[0] in "ck" else delays[name] for name, value in naming.values.items()}

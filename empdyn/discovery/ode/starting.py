@@ -10,7 +10,7 @@ import numpy as np
 from empdyn.base.expression import names, variable, walk, with_numbers
 from empdyn.base.model import Model
 from empdyn.discovery.magnitudes import magnitudes
-from empdyn.discovery.ode import noise
+from empdyn.discovery.ode import misfit
 from empdyn.discovery.ode.attempts import DELAY_ROOM, Attempt, Start, constants_for, delays_in, standing, tried
 from empdyn.discovery.ode.quadrature import Quadrature, smoothed_rate
 from empdyn.discovery.ode.record import Record
@@ -45,7 +45,7 @@ def _from_scratch(form: Model, record: Record, analysis: Analysis) -> list[Attem
         if (
             leader
             and leader[1].deviance < math.inf
-            and not noise.misfitting(leader[0], leader[0].residuals(leader[1].shot.levels))
+            and not misfit.misfitting(leader[0], leader[0].residuals(leader[1].shot.levels))
         ):
             return found
     affordable = max(min(_MOST_DRAWS, 60_000 // len(record.series)), 3)

@@ -12,7 +12,8 @@ from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.result import Result, parameter_table
 from empdyn.base.series import Series
-from empdyn.discovery.ode import noise, outliers
+from empdyn.discovery import counts, outliers
+from empdyn.discovery.ode import misfit
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.uncertainty import constant_covariance, state_covariances
 from empdyn.spec.analysis import Analysis
@@ -47,14 +48,14 @@ def summarized(
         widening = dispersion if dispersion > 1 + 2 * math.sqrt(2 / freedom) else 1.0
     else:
         widening = max(dispersion, record.cells / freedom * 1e-6)
-    if record.family not in noise.COUNTS:
+    if record.family not in counts.COUNTS:
         # The likeliest noise is too small by the share of it that the constants absorbed.
         factor = math.sqrt(record.cells / freedom)
         measurements = {
             s: replace(each, floor=each.floor * factor, share=each.share * factor) for s, each in measurements.items()
         }
         residuals = residuals / factor
-    share = noise.independence(record, record.residuals(levels))
+    share = misfit.independence(record, record.residuals(levels))
     unit, undetermined = constant_covariance(fit)
     covariance, joints = unit * widening / share, state_covariances(record, fit, unit)
     parameters = parameter_table(keys, constants.values, covariance, freedom * share)
@@ -98,12 +99,12 @@ def _carried_on(record: Record, fit: Fit, firsts: dict[str, Floats]) -> dict[str
 
 
 def _log_likelihood(record: Record, fit: Fit) -> float:
-    if record.family not in noise.COUNTS:
+    if record.family not in counts.COUNTS:
         return -fit.deviance / 2
     total = 0.0
     for column, state in enumerate(record.series.states):
         if (seen := np.isfinite(record.counted[:, column])).any():
-            chances = noise.count_likelihood(
+            chances = counts.count_likelihood(
                 record.measurements[state], record.counted[seen, column], fit.shot.levels[seen, column]
             )
             total += float(chances @ record.relative_weights[seen])
@@ -143,9 +144,9 @@ def _findings(
     widening: float,
     analysis: Analysis,
 ) -> Iterator[Finding]:
-    constants, (state, worst, share) = fit.constants, noise.largest_miss(record, levels)
+    constants, (state, worst, share) = fit.constants, misfit.largest_miss(record, levels)
     gap = f'The residuals of "{state}" run in long stretches, and the law misses it by up to {worst:.2g}'
-    if share > noise.SLIGHT:
+    if share > misfit.SLIGHT:
         advice = "Try further terms, an input, `order: 2`, a delay, or `kind: sde`."
         yield Finding(
             "misfit", "warning", f"{gap}. The law is incomplete; the intervals are widened for that. {advice}"

@@ -5,23 +5,17 @@ import numpy as np
 from empdyn.base.arrays import Bools, Floats
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.shooting import recurse
+from empdyn.discovery.scoring import inverse_root
 
-_SINGULAR = 1e-13
+_FAINT = 1e-10
 _REMEMBERED_SEGMENTS = 5000
 
 
 def constant_covariance(fit: Fit) -> tuple[Floats, Bools]:
     """The inverse information for noise of unit scale, and which constants the data do not determine."""
     free = fit.constants.lower < fit.constants.upper
-    information = fit.form[1:, 1:][np.ix_(free, free)]
-    sizes = np.sqrt(np.abs(np.diag(information)))
-    sizes[sizes == 0] = 1
-    strengths, directions = np.linalg.eigh(np.nan_to_num(information / np.outer(sizes, sizes)))
-    root = directions / np.sqrt(np.maximum(strengths, _SINGULAR)) / sizes[:, None]
-    covariance, undetermined = np.zeros((len(free), len(free))), np.zeros(len(free), bool)
-    covariance[np.ix_(free, free)] = root @ root.T
-    undetermined[free] = (np.abs(directions[:, strengths < 1e-10]) > 1e-2).any(axis=1)
-    return covariance, undetermined
+    root, undetermined = inverse_root(fit.form[1:, 1:][np.ix_(free, free)], free, _FAINT)
+    return root @ root.T, undetermined
 
 
 def state_covariances(record: Record, fit: Fit, covariance: Floats) -> list[tuple[Floats, Floats]]:

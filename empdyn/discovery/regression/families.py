@@ -8,7 +8,7 @@ import numpy as np
 
 from empdyn.base.arrays import Floats
 from empdyn.base.measurement import Measurement
-from empdyn.discovery.ode.noise import COUNTS, count_likelihood
+from empdyn.discovery.counts import COUNTS, count_likelihood
 from empdyn.spec.analysis import Analysis
 
 NOISE_CONSTANTS = {"additive": 1, "log": 1, "proportional": 2, "poisson": 0, "negative_binomial": 1, "binomial": 0}

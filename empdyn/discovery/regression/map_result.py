@@ -9,7 +9,7 @@ from empdyn.base.findings import Finding
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.result import Result, parameter_table
-from empdyn.discovery.ode.outliers import listed
+from empdyn.discovery.outliers import listed
 from empdyn.discovery.regression.families import NOISE_CONSTANTS
 from empdyn.discovery.regression.filtering import Filter, Filtered
 from empdyn.discovery.regression.lattice import Lattice, leaves_in

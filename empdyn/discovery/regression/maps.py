@@ -9,7 +9,7 @@ from empdyn.base.formula import quoted
 from empdyn.base.measurement import Measurement
 from empdyn.base.result import Result
 from empdyn.base.series import Series
-from empdyn.discovery.ode.noise import COUNTS, check_family
+from empdyn.discovery.counts import COUNTS, check_family
 from empdyn.discovery.regression.lattice import checked_lags, lattice_of
 from empdyn.discovery.regression.map_fitting import fit_form, refit_form
 from empdyn.discovery.regression.map_outliers import without_outliers

@@ -10,7 +10,7 @@ from empdyn.base.arrays import Floats
 from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.result import Result, parameter_table
-from empdyn.discovery.ode.outliers import listed
+from empdyn.discovery.outliers import listed
 from empdyn.discovery.scoring import Evaluation, covariance
 from empdyn.discovery.sde.doubts import findings_of
 from empdyn.discovery.sde.likelihood import Likelihood, correlation_of, noise_name

@@ -10,8 +10,8 @@ from empdyn.base.arrays import Bools, Floats, Ints, floats
 from empdyn.base.expression import velocity
 from empdyn.base.series import Series
 from empdyn.base.signals import interpolate
-from empdyn.discovery.ode.noise import check_family
-from empdyn.discovery.ode.outliers import screens
+from empdyn.discovery.counts import check_family
+from empdyn.discovery.outliers import screens
 from empdyn.discovery.sde.kalman import Rows
 from empdyn.discovery.sde.spikes import spikes
 from empdyn.errors import DataError, SettingError

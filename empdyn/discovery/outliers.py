@@ -8,8 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from empdyn.base.arrays import Bools, Floats
 from empdyn.base.series import Series
-from empdyn.discovery.ode.noise import COUNTS
-from empdyn.discovery.ode.record import Record
+from empdyn.discovery.counts import COUNTS
 from empdyn.spec.analysis import Analysis
 
 _FEWEST = 15
@@ -64,17 +63,6 @@ def screens(analysis: Analysis) -> bool:
 def screened(series: Series, analysis: Analysis) -> Series:
     """The series without its suspects, for a start."""
     return blanked(series, suspects(series)) if screens(analysis) else series
-
-
-def rescreened(record: Record, values: Floats, levels: Floats, analysis: Analysis) -> Record:
-    """The record with all `values` but those that a fitted trajectory shows to be gross errors."""
-    if not screens(analysis):
-        return record
-    whole = record.with_values(values)
-    course = record.course
-    least = 30 * np.sqrt(course.floors / np.maximum(course.counts, 1))
-    kept = np.where(gross(whole.residuals(levels), least), np.nan, values)
-    return record if np.array_equal(kept, record.series.values, equal_nan=True) else record.with_values(kept)
 
 
 def listed(series: Series, flagged: Bools, levels: Floats) -> pd.DataFrame:
