@@ -69,3 +69,13 @@ def test_an_installation_compiles_once_with_a_message_and_outside_its_own_folder
     # An upgrade that changes another file.
     (package / "errors.py").write_text((package / "errors.py").read_text() + "# new")
     assert compiles()
+
+
+def test_a_compiled_kernel_is_loaded_without_the_compilers_libraries(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "import sys, numpy\nfrom empdyn.base.arrays import kernel\n"
+        "@kernel\ndef spread(values):\n    return values - values.mean()\n"
+        "print(spread(numpy.arange(3.0)), 'scipy.linalg' in sys.modules)\n"
+    )
+    first, second = (subprocess.check_output([sys.executable, "own.py"], cwd=tmp_path, text=True) for _ in range(2))
+    assert (first, second) == ("[-1.  0.  1.] True\n", "[-1.  0.  1.] False\n")
