@@ -72,7 +72,7 @@ def surfaces(exploration: "Exploration", names: Notation) -> Plot | None:
     figure, panels = theme.grid("surfaces", caption, len(shown), 2, 1.8, 3.6 if len(shown) == 1 else theme.WIDTH)
     for panel, surface in zip(panels, shown, strict=True):
         reach = np.nanmax(np.abs(surface.z)) or 1.0
-        filled = panel.contourf(surface.x, surface.y, surface.z, 8, cmap="vlag", vmin=-reach, vmax=reach)
+        filled = panel.contourf(surface.x, surface.y, surface.z, 8, cmap="coolwarm", vmin=-reach, vmax=reach)
         if np.nanmin(surface.z) < 0 < np.nanmax(surface.z):
             panel.contour(surface.x, surface.y, surface.z, [0], colors=theme.INK, linewidths=0.8)
         label(panel, axis_name(names, surface.first), axis_name(names, surface.second))

@@ -10,7 +10,6 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import matplotlib
 import numpy as np
-import seaborn as sns
 from matplotlib import dates, font_manager, rcsetup, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -22,7 +21,8 @@ from empdyn.output.notation import Notation
 from empdyn.output.numbers import number_text
 from empdyn.output.plots.layout import LABEL_POINTS, TICK_POINTS, arrange, inches, wrapped
 
-COLOURS = sns.color_palette("colorblind").as_hex()
+COLOURS = ["#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#fbafe4", "#949494", "#ece133", "#56b4e9"]
+"""seaborn's palette for colour-blind readers."""
 BLUE, ORANGE, GREEN, RED = COLOURS[:4]
 INK, GREY = "#262626", "#949494"
 TIME_COLOURS = matplotlib.colormaps["viridis"].resampled(32)
@@ -40,8 +40,9 @@ _Drawn = TypeVar("_Drawn")
 def _settings() -> dict[Any, Any]:
     installed = set(font_manager.get_font_names())
     return {
-        **sns.axes_style("ticks", {"axes.spines.top": False, "axes.spines.right": False}),
-        **sns.plotting_context("paper"),
+        **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
+        **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "white"),
+        **dict.fromkeys(["axes.spines.top", "axes.spines.right", "axes.grid"], False),
         **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], TICK_POINTS),
         **dict.fromkeys(["font.size", "axes.labelsize"], LABEL_POINTS),
         "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
@@ -53,6 +54,10 @@ def _settings() -> dict[Any, Any]:
         "axes.formatter.limits": (-3, 5),
         "axes.formatter.offset_threshold": 6,
         **{f"{axis}tick.major.{key}": size for axis in "xy" for key, size in (("size", 2.5), ("width", 0.6))},
+        "axes.axisbelow": True,
+        "lines.linewidth": 1.2,
+        "lines.markersize": 4.8,
+        "lines.solid_capstyle": "round",
         "lines.markeredgewidth": 0,
         "legend.frameon": False,
         # A name with two dollar signs is not mathematics.
