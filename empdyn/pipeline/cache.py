@@ -8,6 +8,7 @@
 """
 
 import json
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -66,11 +67,25 @@ class Cache:
         record = self.trace(stage) | {"key": key, "files": list(self.products(stage))}
         write_atomically(self.root / stage / "done.json", json.dumps(record))
 
+    def cleared(self, stage: StageName) -> Path:
+        """The stage's folder, empty."""
+        folder = self.root / stage
+        # The mark goes first, so that a stage killed half way is never taken for a finished one.
+        (folder / "done.json").unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def has_notebook(self, stage: StageName, plan: Plan) -> bool:
+        """Whether the stage has been finished with this data, settings, template and code, and still has its files."""
+        record = read_json(self.root / stage / "done.json") or {}
+        return record.get("key") == plan.notebook_key(stage) and record["files"] == list(self.products(stage))
+
     def is_current(self, stage: StageName, plan: Plan) -> bool:
         """Whether the stage's notebook would come out as it did, given the stages before it as they are now."""
-        record = read_json(self.root / stage / "done.json")
-        if record is None or record["key"] != plan.notebook_key(stage) or record["files"] != list(self.products(stage)):
+        if not self.has_notebook(stage, plan):
             return False
+        record = read_json(self.root / stage / "done.json")
         earlier = self.saved_by(plan.needs(stage))
         return all(earlier.get(name, {}).get("digest") == seen for name, seen in record["loaded"].items()) and all(
             self.value_path(entry["key"]).is_file() for entry in record["saved"].values()

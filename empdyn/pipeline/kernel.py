@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -64,11 +65,10 @@ class Kernel:
         self._manager = _Manager(connection_file=f"{scratch}/kernel.json", **sockets)
         # The user's IPython start-up files stay out of the results, and the kernel finds this same empdyn.
         environment = os.environ | {"IPYTHONDIR": scratch, "PYDEVD_DISABLE_FILE_VALIDATION": "1"}
-        modules = re.findall(rb"(?m)^from (empdyn[\w.]*) import", first.read_bytes()) if first else []
         start = Path(scratch, "start.py")
         start.write_text(
             f"import sys\nsys.path.append({str(PACKAGE.parent)!r})\n"
-            f"from empdyn.pipeline.inside import begin\nbegin({[name.decode() for name in modules]})\n",
+            f"from empdyn.pipeline.inside import begin\nbegin({_imports(first) if first else []})\n",
             "utf-8",
         )
         run_sync(self._manager.start_kernel)(
@@ -78,13 +78,17 @@ class Kernel:
             stderr=subprocess.DEVNULL if quiet else None,
         )
 
-    def execute(self, template: Path, output: Path) -> None:
-        """Run a template in the folder of `output`, and write the executed notebook there, also if it fails."""
+    def execute(self, template: Path, output: Path, turn: Callable[[], None] = lambda: None) -> None:
+        """Run a template in the folder of `output`, and write the executed notebook there, also if it fails.
+
+        `turn` may hold the template back. By then papermill is connected and the kernel has made the imports.
+        """
         import nbformat
         import papermill
 
         notebook = _read_template(template)
-        enter = f"from empdyn.pipeline.inside import enter\nenter({str(output.parent)!r}, get_ipython())"
+        enter = "from empdyn.pipeline.inside import enter\n"
+        enter += f"enter({str(output.parent)!r}, get_ipython(), {_imports(template)})"
         notebook.cells.insert(0, nbformat.v4.new_code_cell(enter, metadata={"tags": ["empdyn-enter"]}))
         has_parameters = any("parameters" in cell.metadata.get("tags", ()) for cell in notebook.cells)
         executed = notebook
@@ -103,6 +107,7 @@ class Kernel:
                 progress_bar=False,
                 start_timeout=300,
                 on_notebook_start=remember,
+                on_cell_executed=lambda cell_index, **_: None if cell_index else turn(),
             )
         except papermill.PapermillExecutionError as error:
             raise _explained(error, template) from None
@@ -125,6 +130,12 @@ class Kernel:
         if self._manager.has_kernel:
             run_sync(self._manager.shutdown_kernel)(now=True)
         self._scratch.cleanup()
+
+
+def _imports(template: Path) -> list[tuple[str, list[str]]]:
+    """What a template imports from empdyn: each module with its names."""
+    lines = re.findall(r"(?m)^from (empdyn[\w.]*) import ([\w, ]+)", template.read_text("utf-8", "replace"))
+    return [(module, names.split(", ")) for module, names in lines]
 
 
 def _read_template(path: Path) -> Any:

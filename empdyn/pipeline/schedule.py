@@ -1,6 +1,5 @@
 """Running the stages that are out of date, side by side where none needs the other."""
 
-import shutil
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,18 +16,16 @@ from empdyn.toolchain import julia
 if TYPE_CHECKING:
     from empdyn.pipeline.kernel import Kernel
 
-# What each of two kernels may run, in the order that it prefers. The searches share one, and with it one Julia.
-_LANES: tuple[Sequence[StageName], ...] = (
-    ("preprocess", "explore", "residuals", "validate", "output"),
-    ("discover", "recovery", "validate", "residuals", "output"),
-)
-
 
 class Failure(NamedTuple):
     stage: StageName
     reason: str
     by_input: bool
     """Whether the data or the settings are the cause, as opposed to code."""
+
+
+class _StoppedError(Exception):
+    """A stage's turn will not come, because an earlier one has failed."""
 
 
 class Schedule:
@@ -40,107 +37,115 @@ class Schedule:
         self.plan, self.cache, self.stages, self.forced, self.quiet = plan, cache, stages, forced, quiet
         self.ran: list[StageName] = []
         self.failure: Failure | None = None
-        self._waiting, self._changed = list(stages), Condition()
+        self._changed = Condition()
         self._finished: set[StageName] = set()
         self._stopped: set[StageName] = set()
         self._running: dict[StageName, Kernel] = {}
         self._taken = 0
 
     def run(self) -> None:
-        analysis = self.plan.analysis
         self.cache.write_plan(self.plan)
-        searching = "discover" in self.stages and not self._is_current("discover")
-        if searching and analysis.backend == "pysr" and not analysis.equations:
-            julia.find()
-        # A second kernel imports every library again, which pays only in a whole run with a core to spare.
-        side_by_side = searching and not (self.forced or analysis.templates) and (analysis.threads or cores()) > 1
-        lanes = _LANES if side_by_side else (STAGES,)
+        lanes = self._lanes()
         with ThreadPoolExecutor(len(lanes)) as pool:
             try:
-                list(pool.map(self._work, lanes, [side_by_side] * len(lanes)))
+                list(pool.map(self._work, lanes))
             except BaseException:
                 self._stop(STAGES)
                 raise
         self.ran.sort(key=STAGES.index)
 
+    def _lanes(self) -> list[Sequence[StageName]]:
+        """The stages of each kernel."""
+        analysis = self.plan.analysis
+        searching = "discover" in self.stages and not self._is_current("discover")
+        if searching and analysis.backend == "pysr" and not analysis.equations:
+            julia.find()
+        # A second kernel imports every library again, which pays only in a whole run with a core to spare.
+        if not searching or self.forced or analysis.templates or (analysis.threads or cores()) == 1:
+            return [self.stages]
+        # The searches share a kernel, and with it one Julia.
+        second: list[StageName] = ["discover", "validate" if analysis.appendix.replicates == 0 else "recovery"]
+        return [[stage for stage in STAGES if stage not in second], second]
+
     def _is_current(self, stage: StageName) -> bool:
         return stage != self.forced and self.cache.is_current(stage, self.plan)
 
-    def _work(self, lane: Sequence[StageName], at_once: bool) -> None:
-        with ExitStack() as stack:
+    def _work(self, lane: Sequence[StageName]) -> None:
+        kernel = None
+        try:
+            with ExitStack() as stack:
+                for stage in lane:
+                    if self._is_unchanged(stage):
+                        continue
+                    if kernel is None:
+                        from empdyn.pipeline.kernel import Kernel
 
-            def started(first: StageName) -> "Kernel":
-                from empdyn.pipeline.kernel import Kernel
+                        kernel = stack.enter_context(closing(Kernel(self.quiet, self.plan.template(stage))))
+                    self._execute(stage, kernel)
+        except _StoppedError:
+            pass
+        except BaseException:
+            self._stop(STAGES)
+            raise
 
-                return stack.enter_context(closing(Kernel(self.quiet, self.plan.template(first))))
-
-            try:
-                kernel = started(lane[0]) if at_once else None
-                while stage := self._next(lane):
-                    if not self._skipped(stage):
-                        kernel = kernel or started(stage)
-                        if not self._execute(stage, kernel):
-                            kernel = None
-            except BaseException:
-                self._stop(STAGES)
-                raise
-
-    def _next(self, lane: Sequence[StageName]) -> StageName | None:
+    def _wait(self, stage: StageName) -> None:
+        """Return when the stages that this one needs have finished."""
         with self._changed:
-            while mine := [stage for stage in lane if stage in self._waiting]:
-                for stage in mine:
-                    if self._finished.issuperset(self.plan.needs(stage)):
-                        self._waiting.remove(stage)
-                        return stage
-                self._changed.wait()
-        return None
+            self._changed.wait_for(lambda: stage in self._stopped or self._finished.issuperset(self.plan.needs(stage)))
+            if stage in self._stopped:
+                raise _StoppedError
 
-    def _skipped(self, stage: StageName) -> bool:
-        """Say that the stage's turn has come, and count it as finished if it is unchanged."""
+    def _announce(self, stage: StageName, note: str = "") -> None:
+        self._taken += 1
+        if not self.quiet:
+            print(f"[{self._taken}/{len(self.stages)}] {stage}{note}", file=sys.stderr)
+
+    def _finish(self, stage: StageName) -> None:
+        self._finished.add(stage)
+        self._changed.notify_all()
+
+    def _is_unchanged(self, stage: StageName) -> bool:
+        """Whether the stage can be skipped. It waits for earlier stages only if their values decide that."""
+        if stage == self.forced or not self.cache.has_notebook(stage, self.plan):
+            return False
         with self._changed:
-            current, self._taken = self._is_current(stage), self._taken + 1
-            if not self.quiet:
-                print(f"[{self._taken}/{len(self.stages)}] {stage}{' (unchanged)' * current}", file=sys.stderr)
-            if current:
-                self._finished.add(stage)
-                self._changed.notify_all()
-            return current
+            self._wait(stage)
+            if unchanged := self._is_current(stage):
+                self._announce(stage, " (unchanged)")
+                self._finish(stage)
+            return unchanged
 
-    def _execute(self, stage: StageName, kernel: "Kernel") -> bool:
-        """Run the stage. Returns whether the kernel is fit for another."""
+    def _execute(self, stage: StageName, kernel: "Kernel") -> None:
+        """Open the stage's notebook at once, and run it when its turn comes."""
         from empdyn.pipeline.kernel import StageError
+
+        def turn() -> None:
+            with self._changed:
+                self._wait(stage)
+                self._announce(stage)
+                self.ran.append(stage)
 
         with self._changed:
             if stage in self._stopped:
-                return True
+                raise _StoppedError
             self._running[stage] = kernel
-            self.ran.append(stage)
-        folder, key = self.cache.root / stage, self.plan.notebook_key(stage)
-        # The mark goes first, so that a stage killed half way is never taken for a finished one.
-        (folder / "done.json").unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
+        key = self.plan.notebook_key(stage)
         try:
-            kernel.execute(self.plan.template(stage), folder / NOTEBOOK)
+            kernel.execute(self.plan.template(stage), self.cache.cleared(stage) / NOTEBOOK, turn)
             self.cache.finish(stage, key)
-            failure = None
         except StageError as error:
-            failure = Failure(stage, str(error), error.by_input)
+            with self._changed:
+                if stage not in self._stopped:
+                    self.failure = Failure(stage, str(error), error.by_input)
+                    self._stop(STAGES[STAGES.index(stage) :])
+            raise _StoppedError from None
         with self._changed:
-            del self._running[stage]
-            if failure is None:
-                self._finished.add(stage)
-                self._changed.notify_all()
-            elif stage not in self._stopped:
-                self.failure = failure
-                self._stop(STAGES[STAGES.index(stage) :])
-            return stage not in self._stopped
+            self._running.pop(stage, None)
+            self._finish(stage)
 
     def _stop(self, stages: Sequence[StageName]) -> None:
         with self._changed:
             self._stopped.update(stages)
-            self._waiting = [stage for stage in self._waiting if stage not in stages]
-            for stage, kernel in self._running.items():
-                if stage in stages:
-                    kernel.kill()
+            for stage in set(stages) & set(self._running):
+                self._running.pop(stage).kill()
             self._changed.notify_all()
