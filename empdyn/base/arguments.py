@@ -1,44 +1,19 @@
 """The arguments of a simulation, checked and turned into arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from empdyn.base.arrays import Floats, floats
+from empdyn.base.checks import numbers
 from empdyn.base.model import Model
 from empdyn.base.past import delays_of
-from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, is_stepwise, on_knots
+from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, is_stepwise, joined, switched
 from empdyn.errors import SettingError, suggest
 
 _SAMPLES_OF_A_FUNCTION = 4_000
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    """Refuse anything but None or a whole number of at least `least`."""
-    if value is not None and (not isinstance(value, Integral) or int(value) < least):
-        raise SettingError(f"`{name}` must be a whole number, at least {least}, not {value!r}.")
-
-
-def check_share(name: str, value: Any) -> None:
-    """Refuse anything but a number between 0 and 1."""
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise SettingError(f"`{name}` must be a number between 0 and 1, not {value!r}.")
-
-
-def numbers(value: Any, what: str, missing: bool = False) -> Floats:
-    """Finite numbers, and NaN too if `missing`."""
-    try:
-        if np.asarray(value).dtype.kind in "mM":
-            raise SettingError(f"{what} holds dates or durations. Give numbers, as in `result.series.times`.")
-        array = np.array(value, float)
-    except (TypeError, ValueError):
-        raise SettingError(f"{what} must hold numbers, not {str(value)[:60]!r}.") from None
-    if np.isinf(array).any() or np.isnan(array).all() or (np.isnan(array).any() and not missing):
-        raise SettingError(f"{what} is empty, or has a missing or infinite value. Give finite numbers.")
-    return array
 
 
 def increasing_times(times: Any, what: str = "`times`") -> Floats:
@@ -166,7 +141,7 @@ def _signal(value: Any, times: Floats, what: str, smooth: bool) -> Signals:
         times, value = _sampled(value, times, what) if smooth else (times, [value(time) for time in times])
     column = numbers(value, what, missing=True)
     if column.size == 1:
-        return interpolate(times[:1], column.reshape(1, 1))
+        return switched(times[:1], column.reshape(1, 1))
     if column.shape != times.shape:
         raise SettingError(f"{what} has {column.size} values for {len(times)} times. Give one for each time.")
     return interpolate(times, column[:, None])
@@ -187,8 +162,3 @@ def _sampled(function: Callable[[float], Any], times: Floats, what: str) -> tupl
                 else:
                     low = middle
     return grid, values
-
-
-def joined(parts: Sequence[Signals]) -> Signals:
-    knots = np.unique(np.concatenate([part.knots for part in parts]))
-    return Signals(knots, np.concatenate([on_knots(part, knots) for part in parts], axis=1))

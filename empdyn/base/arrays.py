@@ -30,3 +30,9 @@ def inner_kernel(function: _Function) -> _Function:
 def floats(values: Any) -> Floats:
     """A contiguous, writable float array: any other layout would compile a second copy of a kernel."""
     return np.require(values, np.float64, ["C", "W"])
+
+
+def matrix_root(matrix: Floats) -> Floats:
+    """The symmetric square root of a covariance, which unlike Cholesky's factor exists where it is singular."""
+    values, vectors = np.linalg.eigh(matrix)
+    return floats((vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T)

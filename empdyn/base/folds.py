@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from empdyn.base.arrays import Bools, Ints
+from empdyn.base.checks import check_count
 from empdyn.errors import SettingError
 
 
@@ -26,7 +27,8 @@ def blocked(edges: Ints, count: int, gap: int = 0) -> list[Fold]:
     interpolation; `rolling` tests forecasts.
     """
     run, position, length = _layout(edges)
-    _at_least(folds=(count, 2), gap=(gap, 0))
+    check_count("folds", count, 2)
+    check_count("gap", gap, 0)
     if count > len(run):
         raise SettingError(f"{count} folds need {count} rows, and there are {len(run)}. Ask for fewer folds.")
     # The rows of a run too short to divide are dealt out in turn, so that no fold is left empty.
@@ -51,9 +53,12 @@ def rolling(edges: Ints, count: int, horizon: int | None = None, window: int | N
     """
     _, position, length = _layout(edges)
     shortest = int(length.min())
-    horizon = max(shortest // (2 * max(count, 1)), 1) if horizon is None else horizon
+    check_count("folds", count, 1)
+    horizon = max(shortest // (2 * count), 1) if horizon is None else horizon
     training = 2 if window is None else window
-    _at_least(folds=(count, 1), horizon=(horizon, 1), window=(training, 2), gap=(gap, 0))
+    check_count("horizon", horizon, 1)
+    check_count("window", training, 2)
+    check_count("gap", gap, 0)
     if (needed := count * horizon + gap + training) > shortest:
         raise SettingError(
             f"{count} rolling folds with a horizon of {horizon}, a gap of {gap} and {training} training rows need "
@@ -73,9 +78,3 @@ def _layout(edges: Ints) -> tuple[Ints, Ints, Ints]:
     lengths = np.diff(edges)
     run = np.repeat(np.arange(len(lengths)), lengths)
     return run, np.arange(len(run)) - np.asarray(edges)[run], lengths[run]
-
-
-def _at_least(**given: tuple[int, int]) -> None:
-    for name, (value, least) in given.items():
-        if value < least:
-            raise SettingError(f"`{name}` must be at least {least}, not {value}.")

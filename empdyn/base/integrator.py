@@ -227,14 +227,3 @@ def _fastest_rate(flow: Flow) -> float:
         differentiate(flow.code, flow.outputs, i, flow.slots, flow.slopes)
         rate += abs(flow.slopes[i])
     return rate
-
-
-@kernel
-def trajectory(
-    flow: Flow, initial: Floats, times: Floats, relative: float, absolute: Floats, budget: int
-) -> tuple[Floats, int, float]:
-    """The states at `times` as [row, variable], NaN past a failure; the status; and the time reached."""
-    out = np.full((times.shape[0], initial.shape[0]), np.nan)
-    stepper = stepper_for(np.int64(1), relative, absolute)  # type: ignore[arg-type]
-    status, reached, _, _ = integrate(flow, stepper, initial.copy(), times, out, 0.0, budget)
-    return out, status, reached

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Bools, Floats
 from empdyn.spec.law import ErrorFamily
 
 
@@ -24,6 +24,11 @@ class Measurement:
     whole: float = 1.0
     """What a binomial column holds when every trial succeeds: 1 for proportions, `trials` for counts."""
 
+    @property
+    def is_count(self) -> bool:
+        """Whether the measurements are whole numbers of events, or their shares."""
+        return self.family in ("poisson", "negative_binomial", "binomial")
+
     def deviation(self, level: Floats) -> Floats:
         """The standard deviation at each level, in the column's units."""
         # Counts are given the variance of a small part of one event at least, so that a zero has a finite weight.
@@ -40,6 +45,10 @@ class Measurement:
             if self.family == "log":
                 return np.log(observed / np.maximum(level, 1e-6 * observed)) / self.share
             return (observed - level) / self.deviation(level)
+
+    def can_sample(self, level: Floats) -> Bools:
+        """Where the level has not run away. The quantiles of a huge count would take too long to find."""
+        return np.abs(level) < (1e12 if self.is_count else 1e100)
 
     def sample(self, level: Floats, normal: Floats) -> Floats:
         """Measurements of `level` at the quantiles of standard normal draws, which may be correlated."""

@@ -5,7 +5,7 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.flow import Flow
 from empdyn.base.model import Model
-from empdyn.base.signals import Signals, on_knots
+from empdyn.base.signals import Signals, on_knots, switched
 
 MOST_PIECES = 200_000
 _PIECES_IN_A_DELAY = 32
@@ -36,7 +36,7 @@ def with_past(
     """The variables and then the inputs, on knots that reach back by the longest delay and leave room for a path."""
     first, last, reach = times[0], times[-1], float(delays.max(initial=0.0))
     if past is None:
-        past = Signals(times[:1], np.pad(start[None, :, None], ((0, 0), (0, 0), (0, 3))))
+        past = switched(times[:1], start[None])
     if model.kind == "map":
         knots = np.concatenate([first - (model.step or 1.0) * np.arange(round(reach) + 1, 0, -1), times])
     else:

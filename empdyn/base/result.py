@@ -11,6 +11,7 @@ from empdyn.base.display import ShownResult
 from empdyn.base.findings import Finding
 from empdyn.base.model import Model
 from empdyn.base.series import Series
+from empdyn.errors import SettingError
 from empdyn.spec.analysis import Analysis
 
 
@@ -70,6 +71,13 @@ class Result(ShownResult):
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.model), *(f"{each.severity}: {each.message}" for each in self.findings)])
+
+
+def check_result(result: object) -> None:
+    """Refuse a bare model, or anything else, where the data and the uncertainty are needed too."""
+    if not isinstance(result, Result):
+        kind = type(result).__name__
+        raise SettingError(f"This needs the result of `discover`, `fit` or `load`, with its data, not a {kind}.")
 
 
 def parameter_table(names: Sequence[str], estimates: Floats, covariance: Floats, freedom: float) -> pd.DataFrame:

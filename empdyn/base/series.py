@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -43,9 +42,13 @@ class Series:
     def __len__(self) -> int:
         return len(self.times)
 
+    def rows(self, run: int) -> slice:
+        """The rows of one run."""
+        return slice(int(self.edges[run]), int(self.edges[run + 1]))
+
     def slices(self) -> Iterator[slice]:
         """The rows of each run."""
-        return (slice(int(first), int(stop)) for first, stop in pairwise(self.edges))
+        return map(self.rows, range(len(self.edges) - 1))
 
     @property
     def run_of_row(self) -> Ints:

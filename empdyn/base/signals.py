@@ -1,5 +1,6 @@
 """Columns as functions of continuous time: inputs, and the past of delayed states."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,13 @@ def interpolate(times: Floats, columns: Floats, rates: Floats | None = None) -> 
     return Signals(floats(times), cubics)
 
 
+def switched(knots: Floats, levels: Floats) -> Signals:
+    """Columns that keep each of `levels[knot, column]` until the next knot."""
+    cubics = np.zeros((*levels.shape, 4))
+    cubics[:, :, 0] = levels
+    return Signals(floats(knots), cubics)
+
+
 NO_SIGNALS = Signals(np.zeros(0), np.zeros((0, 0, 4)))
 
 
@@ -56,6 +64,12 @@ def on_knots(signals: Signals, knots: Floats, held: bool = False) -> Floats:
     cubics = np.stack([c0 + u * (c1 + u * (c2 + u * c3)), c1 + u * (2 * c2 + 3 * u * c3), c2 + 3 * u * c3, c3], axis=2)
     cubics[held | (piece < 0), :, 1:] = 0.0
     return cubics
+
+
+def joined(parts: Sequence[Signals]) -> Signals:
+    """The columns of all the parts, on the knots of all."""
+    knots = np.unique(np.concatenate([part.knots for part in parts]))
+    return Signals(knots, np.concatenate([on_knots(part, knots) for part in parts], axis=1))
 
 
 def values_at(signals: Signals, times: Floats) -> Floats:

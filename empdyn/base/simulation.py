@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from empdyn.base import arguments
+from empdyn.base.checks import check_count, check_seeding, check_share
 from empdyn.base.ensemble import check_size, follow
 from empdyn.base.model import Model
 from empdyn.base.signals import values_at
@@ -46,10 +47,11 @@ def simulate(
     tolerance: for an ODE, the relative error of a step.
     max_steps: the steps after which a path has stalled. By default, a few seconds' worth.
     """
-    for name, value in dict(paths=paths, substeps=substeps, max_steps=max_steps, threads=threads).items():  # noqa: C408
-        arguments.check_count(name, value, 1)
-    arguments.check_count("seed", seed, 0)
-    arguments.check_share("tolerance", tolerance)
+    for name, value in {"paths": paths, "substeps": substeps, "max_steps": max_steps}.items():
+        if value is not None:
+            check_count(name, value, 1)
+    check_seeding(seed or 0, threads)
+    check_share("tolerance", tolerance)
     grid = arguments.increasing_times(times)
     check_size(paths or 1, len(grid), model)
     starts = arguments.starting_states(model, initial, paths)

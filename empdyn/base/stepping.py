@@ -91,13 +91,14 @@ def _milstein_term(noise: Flow, i: int, amplitudes: Floats, shocks: Floats, corr
 @kernel
 def stepped_paths(
     drift: Flow, noise: Flow, starts: Floats, constants: Floats, times: Floats, delayed: bool, factor: Floats,
-    correlation: Floats, seeds: Ints, totals: Floats, scheme: int, longest: float, substeps: int, budget: int,
-    out: Floats, status: Ints, reached: Floats,
+    correlation: Floats, scatter: Floats, seeds: Ints, totals: Floats, scheme: int, longest: float, substeps: int,
+    budget: int, out: Floats, status: Ints, reached: Floats,
 ) -> None:  # fmt: skip
     """Advance an SDE or a map, in `substeps` equal steps a row or, if that is 0, in steps of at most `longest`.
 
     `factor` turns independent normal draws into correlated ones. Unless it is empty, `totals[row, variable]` fixes
-    their standardized sum over each row, and the steps between follow a Brownian bridge.
+    their standardized sum over each row, and the steps between follow a Brownian bridge. `scatter[variable]` is a
+    map's further noise: the floor and the share of a proportional error, and the share of a logarithmic one.
     """
     count, one, knots, origin = starts.shape[1], starts.ndim - 1, drift.knots, times[0]
     state, rate, later, amplitudes = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
@@ -132,7 +133,8 @@ def stepped_paths(
                 if totals.shape[0]:
                     spent[i] = 0.0 if now == times[row - 1] - origin else spent[i]
                     share = min(step / (times[row] - origin - now), 1.0)
-                    owed = totals[row, i] * math.sqrt(times[row] - times[row - 1]) - spent[i]
+                    deviation = 1.0 if scheme == MAP else math.sqrt(times[row] - times[row - 1])
+                    owed = totals[row, i] * deviation - spent[i]
                     draws[i] = share * owed + math.sqrt(1 - share) * draws[i]
                     spent[i] += draws[i]
                 # Where the variance would be negative there is no noise, and the drift brings the path back.
@@ -143,7 +145,12 @@ def stepped_paths(
                 for j in range(count):
                     shocks[i] += factor[i, j] * draws[j]
             for i in range(count):
-                state[i] = (rate[i] if scheme == MAP else state[i] + step * rate[i]) + amplitudes[i] * shocks[i]
+                if scheme == MAP:
+                    amplitudes[i] += math.hypot(scatter[i, 0], scatter[i, 1] * rate[i])
+                    state[i] = rate[i] * math.exp(scatter[i, 2] * shocks[i])
+                else:
+                    state[i] += step * rate[i]
+                state[i] += amplitudes[i] * shocks[i]
                 if scheme in (MILSTEIN, HEUN) and amplitudes[i] != 0:
                     state[i] += _milstein_term(noise, i, amplitudes, shocks, correlation, step)
             if scheme == HEUN:

@@ -11,7 +11,7 @@ from typing import Any
 from empdyn.base.encoding import decode, encode
 from empdyn.base.expression import Node
 from empdyn.base.formula import to_text
-from empdyn.base.result import Result
+from empdyn.base.result import Result, check_result
 from empdyn.errors import DataError
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.paths import portable
@@ -61,6 +61,7 @@ def to_json(result: Result) -> str:
 
 def save(result: Result, path: str | PathLike[str]) -> None:
     """Write a result as JSON that `load` opens. The file holds the analysed columns too."""
+    check_result(result)
     try:
         write_atomically(Path(path), to_json(result))
     except OSError as error:

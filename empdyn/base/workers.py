@@ -43,4 +43,4 @@ def thread_map(
     work, threads = list(items), threads or cores()
     serial = threads == 1 or len(work) < 2 or _in_worker()
     results = map(function, work) if serial else _pool(threads, os.getpid()).map(function, work)
-    return list(progress(label, results, len(work)) if label else results)
+    return list(progress(label, results, len(work)) if label and len(work) > 1 else results)

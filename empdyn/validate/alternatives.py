@@ -38,7 +38,7 @@ def _length(model: Model) -> int:
 
 def _without_weakest_term(result: Result, record: Record) -> Model | None:
     """The other terms make up for it by least squares on the rates. A refit of so wrong a law would often go wild."""
-    model, rows = result.model, np.arange(record.first_row(0), record.rows(0).stop)
+    model, rows = result.model, np.arange(record.first_row(0), record.series.rows(0).stop)
     equations, options = [equation_of(model, law) for law in model.laws.values()], []
     # A term that does not move with the fitted constants is known, and not in doubt.
     free = [name for name in model.constants if name not in result.analysis.fixed]

@@ -9,12 +9,11 @@ import pandas as pd
 from empdyn.base.expression import map_leaves, parameter
 from empdyn.base.findings import Finding
 from empdyn.base.model import Model
-from empdyn.base.result import Result
-from empdyn.base.workers import thread_map
+from empdyn.base.result import Result, check_result
 from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.validate.alternatives import best_rival, null_source
-from empdyn.validate.record import Record, check_result, record_of
-from empdyn.validate.refitting import attempt, form_of, repeated
+from empdyn.validate.record import Record, record_of
+from empdyn.validate.refitting import attempt, each_fit, form_of, repeated
 from empdyn.validate.replicates import Source, correlated_noise, memory_of
 from empdyn.validate.verdict import NULL, RIVAL, SELECTED, verdict_of, wilson
 
@@ -78,9 +77,7 @@ def recovery_test(
         for number, name in enumerate(sources)
         for index in range(own if name == SELECTED else false)
     ]
-    found = thread_map(
-        lambda task: _trial(result, sources[task[0]][0], *task), tasks, analysis.threads, "Recovery test"
-    )
+    found = each_fit(lambda task: _trial(result, sources[task[0]][0], *task), tasks, analysis.threads, "Recovery test")
     outcomes = {name: [each for task, each in zip(tasks, found, strict=True) if task[0] == name] for name in sources}
     table = pd.DataFrame([_summary(name, sources[name][1], each) for name, each in outcomes.items()])
     fits = {number: each.parameters for number, each in enumerate(outcomes[SELECTED], 1) if each.parameters is not None}

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from empdyn.base.checks import check_seeding
 from empdyn.base.findings import Finding
-from empdyn.base.result import Result
 from empdyn.validate.cycles import Cycle, cycles_of
-from empdyn.validate.fixed_points import CONTINUUM, FixedPoint, fixed_points_of
+from empdyn.validate.fixed_points import FixedPoint, fixed_points_of
 from empdyn.validate.lyapunov import Lyapunov, exponent_of
-from empdyn.validate.system import Bounds, Law, System, system_of, usual_state
+from empdyn.validate.stability import CONTINUUM
+from empdyn.validate.system import Bounds, Law, System, system_of
 
 _INTERVALS = 100
 
@@ -49,11 +50,17 @@ def behaviour(
     seed: int = 0,
 ) -> Behaviour:
     """Find a law's fixed points and cycles, and a quick estimate of its largest Lyapunov exponent."""
-    system = system_of(law, within, inputs, group)
-    state, fixed = usual_state(law, system, group), fixed_points_of(system)
-    cycles = cycles_of(system, state, fixed)
-    span = float(np.ptp(law.series.times)) if isinstance(law, Result) else 0.0
-    exponent = exponent_of(system, state, span, _INTERVALS, seed) if system.basis.size else None
+    check_seeding(seed)
+    return behaviour_of(system_of(law, within, inputs, group), group, seed)
+
+
+def behaviour_of(system: System, group: object, seed: int) -> Behaviour:
+    fixed = fixed_points_of(system)
+    cycles = cycles_of(system, fixed)
+    # A flow in the plane cannot be chaotic, so its exponent need not be told from zero with any care.
+    is_planar = system.model.kind == "ode" and system.basis.shape[1] <= 2 and not system.lag_sources
+    intervals = _INTERVALS // 5 if is_planar and system.model.time not in system.held else _INTERVALS
+    exponent = exponent_of(system, intervals, seed) if system.basis.size else None
     findings = []
     if exponent is not None and exponent.chaotic:
         message = (

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arguments import check_count, numbers
 from empdyn.base.arrays import Floats
+from empdyn.base.checks import check_count, numbers
 from empdyn.base.findings import Finding
 from empdyn.base.formula import quoted
-from empdyn.base.result import Result
 from empdyn.base.workers import thread_map
 from empdyn.errors import SettingError, suggest
 from empdyn.validate.continuation import Bifurcation, Family, bifurcations_on, branch_through
-from empdyn.validate.fixed_points import CONTINUUM, FixedPoint, described
+from empdyn.validate.fixed_points import FixedPoint, described
 from empdyn.validate.roots import polished, roots_of, starting_points
-from empdyn.validate.system import Bounds, Law, System, system_of
+from empdyn.validate.stability import CONTINUUM
+from empdyn.validate.system import Bounds, Law, System, model_of, system_of
 
 _MOST_BRANCHES = 40
 _ROWS_A_BATCH = 4_000
@@ -62,7 +63,7 @@ def family_of(
     group: object, changing: tuple[str, ...] = (),
 ) -> Family:  # fmt: skip
     """The law with `name` set free, unless sweeping it makes no sense."""
-    model = law.model if isinstance(law, Result) else law
+    model = model_of(law)
     known = (*model.parameters, *model.inputs)
     if name in model.variables:
         raise SettingError(f'"{name}" is a state, which follows the law and cannot be swept.{suggest("", known)}')
@@ -153,7 +154,7 @@ def _connected(
         label += len(branch) + 1
         labels[row][index] = labels[row][index] or label
     # What no branch passes through stands alone.
-    alone = iter(range(-1, -(10**9), -1))
+    alone = count(-1, -1)
     return roots, [[each or next(alone) for each in row] for row in labels], events, followed > _MOST_BRANCHES
 
 

@@ -1,18 +1,18 @@
 """The bootstrap: refits to data remade from the fitted law."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arguments import check_share
+from empdyn.base.checks import check_seeding, check_share
 from empdyn.base.findings import Finding
-from empdyn.base.result import Result
-from empdyn.base.workers import thread_map
-from empdyn.discovery.estimate import refit
+from empdyn.base.result import Result, check_result
 from empdyn.spec.analysis import analysis_from
-from empdyn.validate.record import check_result, record_of
-from empdyn.validate.refitting import attempt
+from empdyn.validate.nearby import NearbyFits
+from empdyn.validate.record import record_of
+from empdyn.validate.refitting import attempt, each_fit
 from empdyn.validate.replicates import Source, block_noise, memory_of, white_noise
 
 
@@ -39,23 +39,22 @@ def bootstrap(
     `blocks` resamples the residuals in moving blocks of `block` rows, so it assumes neither their distribution nor
     their independence. `parametric` draws the noise that the model describes.
     """
-    analysis_from(
-        {"seed": seed, "validation": {"bootstrap": {"replicates": replicates, "method": method, "block": block}}}
-    )
+    analysis_from({"validation": {"bootstrap": {"replicates": replicates, "method": method, "block": block}}})
+    check_seeding(seed, threads)
     check_share("level", level)
     check_result(result)
     series, names = result.series, list(result.model.constants)
     # Blocks of shocks that are white would carry their chance correlations into the law, as a bias.
     is_white = result.model.kind != "ode" and not any(each.size for each in memory_of(result))
     length = block or (1 if is_white else max(round(len(series) ** (1 / 3)), 2))
-    source = Source(
-        record_of(result), block_noise(result, length) if method == "blocks" else white_noise(series.values.shape)
-    )
+    noise = block_noise(result, length) if method == "blocks" else white_noise(series.values.shape)
+    source = Source(record_of(result), noise)
+    constants_of = NearbyFits(result, source)
 
-    def refitted(index: int) -> tuple[dict[str, float] | None, str]:
-        return attempt(lambda: dict(refit(result, source.series([seed, index]), warm=True).model.constants))
+    def refitted(index: int) -> tuple[Mapping[str, float] | None, str]:
+        return attempt(lambda: constants_of(source.series([seed, index])))
 
-    outcomes = thread_map(refitted, range(replicates), threads, "Bootstrapping")
+    outcomes = each_fit(refitted, range(replicates), threads, "Bootstrapping")
     rows = {number: constants for number, (constants, _) in enumerate(outcomes, 1) if constants is not None}
     draws = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="replicate"), columns=names, dtype=float)
     estimates = pd.Series(result.model.constants, dtype=float)

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from empdyn.base.ensemble import Paths
-from empdyn.base.result import Result
 from empdyn.errors import SettingError, suggest
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.validation import ExpectedBehaviour
-from empdyn.validate.behaviour import Behaviour, behaviour
-from empdyn.validate.fixed_points import CONTINUUM
+from empdyn.validate.behaviour import Behaviour, behaviour_of
+from empdyn.validate.stability import CONTINUUM
 from empdyn.validate.system import Bounds, Law, System, system_of
 
 _Row = tuple[str, str, str, bool]
@@ -29,11 +28,11 @@ def check_behaviour(
     Monotonicity and boundedness are tried at many states in the data's range, which is evidence and not proof.
     """
     expect = analysis_from({"validation": {"expect": expected}}).validation.expect
-    found = behaviour(law, within=within, inputs=inputs, group=group)
-    return checked(law, system_of(law, within, inputs, group), found, expect)
+    system = system_of(law, within, inputs, group)
+    return checked(system, behaviour_of(system, group, 0), expect)
 
 
-def checked(law: Law, system: System, found: Behaviour, expect: ExpectedBehaviour) -> pd.DataFrame:
+def checked(system: System, found: Behaviour, expect: ExpectedBehaviour) -> pd.DataFrame:
     """A row for each expectation: what was expected, what was found, and whether it passed."""
     points, endless = found.fixed_points, any(each.kind == CONTINUUM for each in found.fixed_points)
     facts = (
@@ -46,7 +45,7 @@ def checked(law: Law, system: System, found: Behaviour, expect: ExpectedBehaviou
     rows = [(name, _text(wanted), _text(fact), wanted == fact) for name, wanted, fact in facts if wanted is not None]
     rows += _monotonic(system, expect)
     if expect.bounded is not None:
-        rows += _bounded(system, expect, float(np.ptp(law.series.times)) if isinstance(law, Result) else 0.0)
+        rows += _bounded(system, expect)
     return pd.DataFrame(rows, columns=["check", "expected", "found", "passed"])
 
 
@@ -91,9 +90,9 @@ def _direction(what: str, wanted: str, slopes: np.ndarray) -> _Row:
     return f"direction of {what}", wanted, found, found == wanted
 
 
-def _bounded(system: System, expect: ExpectedBehaviour, span: float) -> Iterator[_Row]:
+def _bounded(system: System, expect: ExpectedBehaviour) -> Iterator[_Row]:
     model = system.model
-    duration = max(10 * span, 500 / system.pace)
+    duration = max(10 * system.span, 500 / system.pace)
     times = (model.step or 1.0) * np.arange(2_000) if model.kind == "map" else np.linspace(0, duration, 2_000)
     paths = system.follow(system.sample(_PATHS, observed=True), system.settings[0] + times, tolerance=1e-6)
     if isinstance(expect.bounded, bool):

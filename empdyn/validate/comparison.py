@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arguments import check_count, check_share
+from empdyn.base.checks import check_count, check_seeding, check_share
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.workers import progress
@@ -42,13 +42,15 @@ def compare_with_data(
     One path of an SDE or a chaotic law is not expected to follow the median: judge those by the coverage.
     """
     check_count("paths", paths, 2)
+    check_count("max_rows", max_rows, 2)
     check_share("level", level)
+    check_seeding(seed, threads)
     record, series, model = record_of(result), result.series, result.model
     observed, kept = trusted_values(result), bounded_rows(series, max_rows) & (series.run_of_row < _MOST_RUNS)
     stride, findings = -(-int(kept.sum()) // _SHOWN_ROWS), undetermined(result)
     bands, samples, endings, failed = [], [], [], 0
     for run in progress("Comparing", np.unique(series.run_of_row[kept])):
-        label, first, whole = series.runs[run], record.first_row(run), record.rows(run)
+        label, first, whole = series.runs[run], record.first_row(run), record.series.rows(run)
         rows = np.arange(first, max(whole.start + kept[whole].sum(), first + 1))
         rows = np.union1d(rows[::stride], rows[-1:])
         joint = result.first_covariance.get(label) if first == whole.start else None

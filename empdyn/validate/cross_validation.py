@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from empdyn.base.checks import check_seeding
 from empdyn.base.findings import Finding
 from empdyn.base.folds import Fold, blocked, rolling
-from empdyn.base.result import Result
+from empdyn.base.result import Result, check_result
 from empdyn.base.series import Series
-from empdyn.base.workers import thread_map
 from empdyn.discovery.estimate import refit
 from empdyn.errors import SettingError, suggest
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.validation import FoldSettings
-from empdyn.validate.record import bounded_rows, check_result, trusted_values
-from empdyn.validate.refitting import form_of, repeated
+from empdyn.validate.record import bounded_rows, trusted_values
+from empdyn.validate.refitting import each_fit, form_of, repeated
 from empdyn.validate.scores import by_horizon, by_state, r_squared, relative_errors
 from empdyn.validate.trials import Trial, run_fold
 
@@ -60,7 +60,8 @@ def cross_validate(result: Result, *, seed: int = 0, threads: int | None = None,
     check_result(result)
     for key in settings.keys() - FoldSettings.model_fields.keys():
         raise SettingError(f'Cross-validation has no setting "{key}".{suggest(key, FoldSettings.model_fields)}')
-    return cross_validated(result, analysis_from({"seed": seed, "validation": settings}).validation, seed, threads)
+    check_seeding(seed, threads)
+    return cross_validated(result, analysis_from({"validation": settings}).validation, seed, threads)
 
 
 def cross_validated(result: Result, settings: FoldSettings, seed: int, threads: int | None) -> CrossValidation:
@@ -80,11 +81,10 @@ def cross_validated(result: Result, settings: FoldSettings, seed: int, threads: 
         values = np.where(folds[index].test[:, None], trusted, series.values)
         return run_fold(result, replace(series, values=values), folds[index], is_rolling, fit, [seed, index])
 
-    trials = thread_map(trial, range(len(folds)), threads, "Cross-validating")
-    predictions = pd.concat({n: each.predictions for n, each in enumerate(trials, 1)}, names=["fold"]).reset_index(
-        "fold"
-    )
-    predictions, failed = predictions.reset_index(drop=True), [n for n, each in enumerate(trials, 1) if each.message]
+    trials = each_fit(trial, range(len(folds)), threads, "Cross-validating")
+    predictions = pd.concat({n: each.predictions for n, each in enumerate(trials, 1)}, names=["fold"])
+    predictions = predictions.reset_index("fold").reset_index(drop=True)
+    failed = [n for n, each in enumerate(trials, 1) if each.message]
     successful, restarted = predictions[~predictions["fold"].isin(failed)], pd.concat(each.restarted for each in trials)
     variances = predictions["state"].map(dict(zip(series.states, pd.DataFrame(trusted).var(ddof=0), strict=True)))
     return CrossValidation(
@@ -200,8 +200,8 @@ def _findings(result: Result, trials: list[Trial], forecasts: pd.DataFrame, sear
                 f"{'persistence' if best == 'persistence' else 'a linear autoregression'}. Be wary of its forecasts."
             )
             findings.append(Finding("forecast_skill", "warning", message))
-    same = sum(each.model is not None and form_of(each.model) == form_of(result.model) for each in trials)
     if searched:
+        same = sum(each.model is not None and form_of(each.model) == form_of(result.model) for each in trials)
         message = f"The search found the same form in {same} of {len(trials)} folds."
         findings.append(Finding("folds", "info" if 2 * same > len(trials) else "warning", message))
     return findings

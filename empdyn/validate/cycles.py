@@ -9,7 +9,7 @@ import pandas as pd
 from empdyn.base.arrays import Floats
 from empdyn.base.past import delays_of
 from empdyn.validate.fixed_points import FixedPoint, fixed_points_of
-from empdyn.validate.system import Bounds, Law, System, system_of, usual_state
+from empdyn.validate.system import Bounds, Law, System, system_of
 
 _ROWS = 6_000
 _NUDGE = 1e-6
@@ -40,12 +40,12 @@ def limit_cycles(
     not sought.
     """
     system = system_of(law, within, inputs, group)
-    return cycles_of(system, usual_state(law, system, group), fixed_points_of(system))
+    return cycles_of(system, fixed_points_of(system))
 
 
 @np.errstate(all="ignore")
-def cycles_of(system: System, state: Floats, fixed: Sequence[FixedPoint]) -> list[Cycle]:
-    model = system.model
+def cycles_of(system: System, fixed: Sequence[FixedPoint]) -> list[Cycle]:
+    model, state = system.model, system.start
     if model.time in system.held or not system.basis.size:
         return []
     if system.basis.shape[1] == 1 and not (model.kind == "map" or model.angles or system.lag_sources):
@@ -83,9 +83,8 @@ def _apart(system: System, states: Floats, reference: Floats) -> Floats:
 def _cycle(system: System, times: Floats, orbit: Floats, multiplier: float) -> Cycle | None:
     if multiplier > 1 + _NEUTRAL:
         return None
-    table = pd.DataFrame(
-        np.column_stack([times - times[0], orbit]), columns=[system.model.time, *system.model.variables]
-    )
+    names = [system.model.time, *system.model.variables]
+    table = pd.DataFrame(np.column_stack([times - times[0], orbit]), columns=names)
     return Cycle(float(times[-1] - times[0]), None if abs(multiplier - 1) < _NEUTRAL else True, multiplier, table)
 
 

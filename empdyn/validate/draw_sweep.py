@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arguments import check_count, check_share, numbers
 from empdyn.base.arrays import Floats
+from empdyn.base.checks import check_count, check_seeding, check_share, numbers
 from empdyn.base.result import Result
 from empdyn.errors import SettingError, suggest
 from empdyn.validate.bifurcation import family_of, fixed_points_at, sweep_of
 from empdyn.validate.fixed_points import FixedPoint
-from empdyn.validate.system import Bounds, Law
-from empdyn.validate.uncertainty import posterior_draws
+from empdyn.validate.system import Bounds, Law, model_of
+from empdyn.validate.uncertainty import draw
 
 _MOST_SOLVES = 2_000_000
 
@@ -55,12 +55,13 @@ def sweep_draws(
     """
     check_count("points", points, 2)
     check_share("level", level)
-    model, source = law.model if isinstance(law, Result) else law, "table"
+    check_seeding(seed, threads)
+    model, source = model_of(law), "table"
     if not isinstance(draws, pd.DataFrame):
         check_count("draws", draws, 1)
         if not isinstance(law, Result):
             raise SettingError("A model alone has no posterior. Give the result, or a table of `draws`.")
-        draws, source = posterior_draws(law, draws, seed), "posterior"
+        draws, source = draw(law, draws, seed).constants, "posterior"
     if len(draws) * points > _MOST_SOLVES:
         raise SettingError(f"{len(draws):,} draws at {points} values are too many. Thin the draws.")
     group = model.runs[0] if group is None and model.by_run else group

@@ -8,10 +8,9 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.spec.validation import Stability
 from empdyn.validate.roots import roots_of, starting_points
-from empdyn.validate.stability import Complexes, classify, spectrum
+from empdyn.validate.stability import CONTINUUM, Complexes, classify, spectrum
 from empdyn.validate.system import Bounds, Law, System, system_of
 
-CONTINUUM = "one of a continuum"
 _STARTS = 400
 _SHOWN_OF_A_CONTINUUM = 5
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from empdyn.base.checks import check_seeding
 from empdyn.base.findings import Finding
-from empdyn.base.result import Result
+from empdyn.base.result import Result, check_result
 from empdyn.base.workers import progress
 from empdyn.errors import SettingError
 from empdyn.preprocess.clock import dates_of
@@ -16,7 +17,7 @@ from empdyn.spec.analysis import analysis_from
 from empdyn.spec.validation import ForecastSettings, Scenario
 from empdyn.validate.bands import bands_of
 from empdyn.validate.futures import changed, future_inputs, future_times
-from empdyn.validate.record import check_result, record_of, starts_from
+from empdyn.validate.record import record_of, starts_from
 from empdyn.validate.uncertainty import undetermined
 
 BASELINE = "baseline"
@@ -45,6 +46,7 @@ def forecast(
     They do not hold doubt about the law's form, or about future inputs.
     """
     check_result(result)
+    check_seeding(seed, threads)
     scenarios = settings.pop("scenarios", None) or {}
     if not isinstance(scenarios, Mapping) or not all(isinstance(each, Mapping) for each in scenarios.values()):
         raise SettingError(
@@ -53,7 +55,7 @@ def forecast(
     # The schema has no place for tables and functions, so inputs go round it, and are checked where they are read.
     given = {BASELINE: settings.pop("inputs", None)} | {name: each.get("inputs") for name, each in scenarios.items()}
     plain = {name: {key: value for key, value in each.items() if key != "inputs"} for name, each in scenarios.items()}
-    checked = analysis_from({"seed": seed, "forecast": {"horizon": horizon, "scenarios": plain, **settings}}).forecast
+    checked = analysis_from({"forecast": {"horizon": horizon, "scenarios": plain, **settings}}).forecast
     assert checked is not None
     inputs = {str(name): _by_name(each, result.model.time, result.model.inputs) for name, each in given.items()}
     others = {name: each.model_copy(update={"inputs": inputs[name]}) for name, each in checked.scenarios.items()}
@@ -83,7 +85,7 @@ def forecast_of(
     record, model, series = record_of(result), result.model, result.series
     scenarios, bands, outcomes = {BASELINE: Scenario(), **settings.scenarios}, [], []
     for name, run in progress("Forecasting", [(name, run) for name in scenarios for run in range(len(series.runs))]):
-        own, label, last = scenarios[name], series.runs[run], record.rows(run).stop - 1
+        own, label, last = scenarios[name], series.runs[run], record.series.rows(run).stop - 1
         times, state = future_times(record, run, settings), result.final_state.get(label, record.states[last])
         starts, draws = starts_from(
             result, record, state, result.final_covariance.get(label), settings.paths, [seed, run]

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arguments import input_signals, joined, numbers
+from empdyn.base.arguments import input_signals
 from empdyn.base.arrays import Floats
+from empdyn.base.checks import numbers
 from empdyn.base.ensemble import check_size
 from empdyn.base.parser import parse_known
 from empdyn.base.program import assemble
-from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, on_knots
+from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, joined, on_knots, switched
 from empdyn.errors import SettingError, suggest
 from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.spec.validation import ForecastSettings
@@ -24,7 +25,7 @@ _MOST_DEFAULT_ROWS = 1_000
 def future_times(record: Record, run: int, settings: ForecastSettings) -> Floats:
     """The time of the run's last row, and then those of the forecast."""
     model, series = record.model, record.series
-    first, last = series.times[record.rows(run)][[0, -1]]
+    first, last = series.times[record.series.rows(run)][[0, -1]]
     if settings.until is not None and settings.horizon is not None:
         raise SettingError("Give the forecast either `horizon` or `until`, not both.")
     usual = (model.step or 1.0) if model.kind == "map" else series.typical_step
@@ -89,7 +90,7 @@ def _future_input(record: Record, name: str, value: Any, last: float, times: Flo
         schedule = dict(sorted({-np.inf: last, **{_moment(record, key): each for key, each in value.items()}}.items()))
         knots, levels = np.array(list(schedule)), numbers(list(schedule.values()), what)
         knots[0] = min([times[0], *knots[1:]]) - (times[-1] - times[0])
-        return Signals(knots, np.pad(levels[:, None, None], ((0, 0), (0, 0), (0, 3))))
+        return switched(knots, levels[:, None])
     if isinstance(value, str):
         program = assemble([parse_known(value, [model.time])], [model.time])
         value = lambda time: program.evaluate([[time]])[0, 0]  # noqa: E731
@@ -110,9 +111,8 @@ def changed(table: pd.DataFrame, changes: Mapping[str, float | str], key: str) -
                 f'The forecast\'s `{key}` names "{name}", which the law does not have.{suggest(name, names)}'
             )
         if isinstance(change, str):
-            values[:, names.index(name)] = assemble([parse_known(change, names)], names).evaluate(table.to_numpy())[
-                :, 0
-            ]
+            program = assemble([parse_known(change, names)], names)
+            values[:, names.index(name)] = program.evaluate(table.to_numpy())[:, 0]
         else:
             values[:, names.index(name)] = change
     return values

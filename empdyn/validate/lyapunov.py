@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from empdyn.base.arguments import check_count
 from empdyn.base.arrays import Floats
+from empdyn.base.checks import check_count, check_seeding
 from empdyn.base.integrator import OK, STATUS_NAMES
 from empdyn.base.past import delays_of
-from empdyn.base.result import Result
 from empdyn.base.signals import Signals, interpolate
-from empdyn.validate.system import Law, System, system_of, usual_state
+from empdyn.validate.system import Law, System, system_of
 
 # Paths that part must stay close enough to be linear; paths that merge, far enough apart to outlast rounding.
 _PARTING, _MERGING = 1e-7, 1e-4
@@ -44,21 +43,19 @@ def lyapunov_exponent(
     The two paths of an SDE or a noisy map feel the same noise. More `intervals` give a smaller error.
     """
     check_count("intervals", intervals, 10)
-    system = system_of(law, None, inputs, group)
-    span = float(np.ptp(law.series.times)) if isinstance(law, Result) else 0.0
-    return exponent_of(system, usual_state(law, system, group), span, intervals, seed)
+    check_seeding(seed)
+    return exponent_of(system_of(law, None, inputs, group), intervals, seed)
 
 
 @np.errstate(all="ignore")
-def exponent_of(system: System, state: Floats, span: float, intervals: int, seed: int) -> Lyapunov:
-    """`span` is a time over which the law is known to do something, which a stiff law's own pace would not tell."""
-    model, is_map = system.model, system.model.kind == "map"
+def exponent_of(system: System, intervals: int, seed: int) -> Lyapunov:
+    model, span, is_map = system.model, system.span, system.model.kind == "map"
     reach = float(delays_of(model, system.constants).max(initial=0.0))
     unit = (model.step or 1.0) if is_map else 1 / system.pace
     longest = max(100 * unit, min(span / 10, 1e4 * unit if model.kind == "ode" else 0.0), 0.0 if is_map else 10 * reach)
     # A lag makes a stretch of the past part of the state.
     back = -unit * np.arange(round(reach), -1, -1) if is_map else np.linspace(-reach, 0, 33 if reach else 1)
-    pair = np.tile(state, (2, len(back), 1))
+    pair = np.tile(system.start, (2, len(back), 1))
     pair[1] += system.scale * (system.basis @ np.sqrt(np.arange(2, 2 + system.basis.shape[1])))
     now, interval, status, gains, lengths = system.settings[0], unit, OK, list[float](), list[float]()
     for index in range(-_WARM_UP, intervals):

@@ -36,7 +36,7 @@ def opening_path(record: Record, train: Bools, run: int, rows: Ints, seed: list[
     An ODE is run backwards from the training rows. Where that cannot be done, as with noise, delays or strong
     damping, the law starts from the training mean.
     """
-    whole, known = record.rows(run), record.states[train]
+    whole, known = record.series.rows(run), record.states[train]
     later, mean = whole.start + np.flatnonzero(train[whole]), known.mean(axis=0)
     if record.model.kind == "ode" and later.size and not record.reach(run):
         path, _ = attempt(_backwards, record, later[0], rows)

@@ -1,7 +1,7 @@
 """A result's data as a place to start simulations from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,14 +10,12 @@ import pandas as pd
 
 from empdyn.base.arrays import Bools, Floats, Ints
 from empdyn.base.ensemble import Paths, follow
-from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.past import delays_of
 from empdyn.base.program import Program
-from empdyn.base.result import Result
+from empdyn.base.result import Result, check_result
 from empdyn.base.series import Series
 from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, values_at
-from empdyn.errors import SettingError
 from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.validate.uncertainty import Draws, draw
 
@@ -36,16 +34,13 @@ class Record:
     """[row, variable]."""
     _inputs: dict[int, Signals] = field(default_factory=dict)
 
-    def rows(self, run: int) -> slice:
-        return slice(int(self.series.edges[run]), int(self.series.edges[run + 1]))
-
     def constants(self, run: int) -> Floats:
         return self.model.values(self.series.runs[run])
 
     def inputs(self, run: int) -> Signals:
         if run not in self._inputs and self.model.inputs:
             columns = [self.series.inputs.index(name) for name in self.model.inputs]
-            rows = self.rows(run)
+            rows = self.series.rows(run)
             self._inputs[run] = interpolate(self.series.times[rows], self.series.input_values[rows][:, columns])
         return self._inputs.get(run, NO_SIGNALS)
 
@@ -62,7 +57,7 @@ class Record:
 
     def first_row(self, run: int) -> int:
         """The first row of a run that has a state, and enough rows behind it for the lags."""
-        rows = self.rows(run)
+        rows = self.series.rows(run)
         times, seen = self.series.times[rows], np.isfinite(self.series.values[rows]).any(axis=1)
         first = 0 if self.model.kind == "ode" else seen.argmax()
         later = np.searchsorted(times, times[first] + self.reach(run) - 0.2 * (self.model.step or 0.0))
@@ -72,7 +67,7 @@ class Record:
         """Simulate from `row` over `times`, which begin with its own. No later state is read."""
         past = None
         if reach := self.reach(run):
-            first, clock = self.rows(run).start, self.series.times
+            first, clock = self.series.rows(run).start, self.series.times
             first += max(int(np.searchsorted(clock[first:row], clock[row] - 2 * reach)) - 2, 0)
             past = interpolate(clock[first : row + 1], self.states[first : row + 1])
         options = {"constants": self.constants(run), "inputs": self.inputs(run), "past": past, **options}
@@ -81,7 +76,7 @@ class Record:
 
     def arguments(self, run: int, rows: Ints, program: Program) -> Floats:
         """What a program over the model's variables reads at some rows of a run, with its lags."""
-        model, whole, series = self.model, self.rows(run), self.series
+        model, whole, series = self.model, self.series.rows(run), self.series
         clock, values = series.times[whole], dict(zip(model.parameters, self.constants(run), strict=True))
         columns = np.column_stack([self.states[whole], clock, values_at(self.inputs(run), clock)])
         unit, lagged = (model.step or 1.0) if model.kind == "map" else 1.0, []
@@ -99,23 +94,12 @@ class Record:
         return paths.outcome(series.time, times, lambda time: dates_of(series, [time])[0].strftime(layout))
 
 
-def check_result(result: object) -> None:
-    """Refuse a bare model where the data and the uncertainty are needed too."""
-    if not isinstance(result, Result):
-        kind = type(result).__name__
-        raise SettingError(f"This needs the result of `discover`, `fit` or `load`, with its data, not a {kind}.")
-
-
 def record_of(result: Result) -> Record:
     """A trajectory or a smoother knows a state better than one observation does; a one-step prediction does not."""
     check_result(result)
     series, model = result.series, result.model
     observed = np.pad(series.values, ((0, 0), (0, len(model.variables) - len(model.states))), constant_values=np.nan)
     first, second = (result.fitted, observed) if model.kind == "ode" else (observed, result.fitted)
-    if result.estimator == "derivative" and model.kind == "ode" and not model.measurements:
-        # A regression on derivatives has no noise model, so the scatter about the smoother stands for one.
-        errors = pd.DataFrame(series.values - result.fitted[:, : len(model.states)], columns=model.states).std()
-        model = replace(model, measurements={state: Measurement(floor=sd) for state, sd in errors.items() if sd > 0})
     return Record(model, series, filled(np.where(np.isfinite(first), first, second), series))
 
 
@@ -154,9 +138,8 @@ def measured(model: Model, levels: Floats, normals: Floats) -> Floats:
     values = levels[..., : len(model.states)].copy()
     for column, state in enumerate(model.states):
         if state in model.measurements:
-            sane = np.abs(values[..., column]) < 1e100
             errors = model.measurements[state]
-            sane &= (np.abs(values[..., column]) < 1e12) | (errors.family in ("additive", "log", "proportional"))
+            sane = errors.can_sample(values[..., column])
             values[..., column][sane] = errors.sample(values[..., column][sane], normals[..., column][sane])
     return values
 

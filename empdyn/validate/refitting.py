@@ -1,6 +1,6 @@
 """Fits that are repeated on other data, and may fail."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,10 +9,12 @@ from empdyn.base.expression import Node, map_leaves, parameter
 from empdyn.base.model import Model
 from empdyn.base.result import Result
 from empdyn.base.series import Series
-from empdyn.discovery.estimate import estimate
+from empdyn.base.workers import thread_map
+from empdyn.discovery.estimate import estimate, serial_blas
 from empdyn.discovery.terms import Equation, expanded
 from empdyn.errors import EmpdynError
 
+_Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
 
@@ -22,6 +24,12 @@ def attempt(work: Callable[..., _Value], *arguments: Any) -> tuple[_Value | None
         return work(*arguments), ""
     except (EmpdynError, ArithmeticError, np.linalg.LinAlgError) as error:
         return None, str(error) or type(error).__name__
+
+
+def each_fit(work: Callable[[_Item], _Value], items: Iterable[_Item], threads: int | None, label: str) -> list[_Value]:
+    """`thread_map` for fits. Each would otherwise take milliseconds to limit BLAS for itself."""
+    with serial_blas():
+        return thread_map(work, items, threads, label)
 
 
 def repeated(result: Result, series: Series, any_kind: bool = True) -> Result:

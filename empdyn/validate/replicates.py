@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Floats, matrix_root
 from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.errors import FitError
@@ -27,24 +27,23 @@ class Source:
 
     def series(self, seed: list[int]) -> Series:
         model, series, rng = self.record.model, self.record.series, np.random.default_rng(seed)
-        normals, driven = (
-            self.noise(rng),
-            [state in model.noise_laws or state in model.scatter for state in model.states],
-        )
+        normals = self.noise(rng)
+        driven = [state in model.noise_laws or state in model.scatter for state in model.states]
         factors, is_measured = self.record.noise_factors[:, None], np.isin(model.states, list(model.measurements))
-        levels = self._levels(normals * np.where(is_measured, 1.0, factors), seed) if any(driven) else self._clean
+        levels = self._levels(normals * np.where(is_measured, 1.0, factors), seed) if any(driven) else self.clean
         values = measured(model, levels, np.where(driven, rng.standard_normal(normals.shape), normals) * factors)
         return replace(series, values=np.where(np.isfinite(series.values), values, np.nan), rates={}, findings=())
 
     @cached_property
-    def _clean(self) -> Floats:
+    def clean(self) -> Floats:
+        """[row, variable]: the path with no noise."""
         return self._levels(None, [0])
 
     def _levels(self, normals: Floats | None, seed: list[int]) -> Floats:
         record, levels = self.record, self.record.states.copy()
         shocks = None if normals is None else np.pad(normals, ((0, 0), (levels.shape[1] - normals.shape[1], 0)))
         for run in range(len(record.series.runs)):
-            rows = slice(record.first_row(run), record.rows(run).stop)
+            rows = slice(record.first_row(run), record.series.rows(run).stop)
             times, own = record.series.times[rows], None if shocks is None else shocks[rows]
             paths = record.follow(
                 run, rows.start, times, noise=own is not None, shocks=own, seed=[*seed, run], threads=1, tolerance=1e-11
@@ -72,8 +71,8 @@ def block_noise(result: Result, length: int) -> Noise:
     pool = residuals[np.isfinite(residuals).any(axis=1)]
     if result.model.correlation is not None:
         # The simulation puts the model's correlation back.
-        values, vectors = np.linalg.eigh(np.atleast_2d(np.cov(np.nan_to_num(pool).T)))
-        pool = np.nan_to_num(pool) @ (vectors / np.sqrt(np.maximum(values, 1e-9))) @ vectors.T
+        pool = np.nan_to_num(pool)
+        pool = pool @ np.linalg.pinv(matrix_root(np.atleast_2d(np.cov(pool.T))), rcond=1e-5)
 
     def draw(rng: np.random.Generator) -> Floats:
         starts = rng.integers(len(pool), size=-(-len(residuals) // length))
@@ -105,7 +104,7 @@ def autoregressions(residuals: Floats, series: Series, penalty: float, most: int
         seen = np.isfinite(column)
         forward, backward, runs = column[seen], column[seen], series.run_of_row[seen]
         partials, scores = [], [0.0]
-        # Burg's recursion, whose estimates are always stationary, within runs.
+        # Burg's recursion, whose estimates are always stationary. That of statsmodels would join the runs.
         for _ in range(min(most, seen.sum() // 8)):
             joined = runs[1:] == runs[:-1]
             forward, backward, runs = forward[1:][joined], backward[:-1][joined], runs[1:][joined]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arguments import check_share
 from empdyn.base.arrays import Floats, Ints
+from empdyn.base.checks import check_count, check_share
 from empdyn.base.program import Program
 from empdyn.base.result import Result
 from empdyn.errors import SettingError, suggest
@@ -32,11 +32,12 @@ class Sensitivity:
 def sensitivities(result: Result, *, step: float = 1e-4, group: object = None, max_rows: int = 10_000) -> Sensitivity:
     """Sensitivities and elasticities over one run. A constant of the noise is listed with the noise amplitude's."""
     check_share("step", step)
+    check_count("max_rows", max_rows, 2)
     record, model, runs = record_of(result), result.model, result.series.runs
     if group is not None and str(group) not in runs:
         raise SettingError(f'No run "{group}".{suggest(str(group), runs)}')
     run = 0 if group is None else runs.index(str(group))
-    rows = np.arange(record.first_row(run), record.rows(run).stop)[:max_rows]
+    rows = np.arange(record.first_row(run), record.series.rows(run).stop)[:max_rows]
     rows, constants, count = rows[:: -(-len(rows) // _ROWS)], record.constants(run), len(model.states)
     times, labels = result.series.times[rows], list(model.states)
     if model.kind == "ode":

@@ -9,6 +9,7 @@ from empdyn.spec.validation import Stability
 from empdyn.validate.system import System
 
 Complexes = NDArray[np.complex128]
+CONTINUUM = "one of a continuum"
 _NODES = 16
 
 
@@ -82,7 +83,7 @@ def _by_either_side(
     outward = system.linearized(sides, settings)[0] @ across * [1, -1]
     outward = outward[np.abs(outward) > 1e-14 * system.typical_rates.min()]
     if not outward.size:
-        return "neutral", "one of a continuum"
+        return "neutral", CONTINUUM
     stability: Stability = "stable" if (outward < 0).all() else "unstable" if (outward > 0).all() else "semistable"
     return stability, f"{stability}, not hyperbolic"
 

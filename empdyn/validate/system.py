@@ -6,20 +6,22 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from empdyn.base.arguments import numbers
 from empdyn.base.arrays import Bools, Floats
+from empdyn.base.checks import numbers
 from empdyn.base.ensemble import Paths, follow
 from empdyn.base.expression import names
 from empdyn.base.model import Model
 from empdyn.base.result import Result
-from empdyn.base.signals import NO_SIGNALS, interpolate
+from empdyn.base.signals import NO_SIGNALS, switched
 from empdyn.errors import SettingError, suggest
 
 Bounds = Mapping[str, tuple[float, float]]
 Law = Model | Result
 _SAMPLES = 64
 _MOST_STEPS = 100_000
+_MOST_CROSSINGS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,10 @@ class System:
     origin: Floats
     basis: Floats
     """[variable, coordinate]: the directions in which the law can move."""
+    start: Floats
+    """A state that the data visit: the last of a run. Without data, a point near the middle of the range."""
+    span: float
+    """A time in which the law is known to do something, which a stiff law's pace would not tell. 0 without data."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -47,7 +53,7 @@ class System:
     def constants(self) -> Floats:
         return self.settings[1 + len(self.model.inputs) :]
 
-    @property
+    @cached_property
     def held(self) -> dict[str, float]:
         """The inputs, and time, that the law reads."""
         used = names(self.model.laws.values(), "var")
@@ -56,7 +62,7 @@ class System:
     def follow(self, starts: Floats, times: Floats, **options: Any) -> Paths:
         """Simulate with the inputs held, and give up early on a path that stalls."""
         count = len(self.model.inputs)
-        inputs = interpolate(np.zeros(1), self.settings[None, 1 : 1 + count]) if count else NO_SIGNALS
+        inputs = switched(np.zeros(1), self.settings[None, 1 : 1 + count]) if count else NO_SIGNALS
         options = {"max_steps": _MOST_STEPS, "threads": 1, **options}
         return follow(self.model, starts, times, constants=self.constants, inputs=inputs, **options)
 
@@ -81,7 +87,7 @@ class System:
         if observed:
             bounds = zip(self.model.variables, low, high, strict=True)
             low, high = np.array([self.model.ranges.get(name, box) for name, *box in bounds]).T
-        # Roberts' additive sequence is even in any dimension, and needs no seed.
+        # Roberts' additive sequence is even in any dimension, needs no seed, and spares the import of scipy.stats.
         root = 2.0
         for _ in range(30):
             root = (1 + root) ** (1 / (len(low) + 1))
@@ -136,6 +142,13 @@ class System:
         return radius or float(self.typical_rates.max(initial=0.0)) or 1.0
 
 
+def model_of(law: Law) -> Model:
+    """The model of a result, or the model itself."""
+    if not isinstance(law, Model | Result):
+        raise SettingError(f"This needs a model, or the result of `discover` or `fit`, not a {type(law).__name__}.")
+    return law.model if isinstance(law, Result) else law
+
+
 def system_of(
     law: Law,
     within: Bounds | None = None,
@@ -145,7 +158,7 @@ def system_of(
     margin: float = 1.0,
 ) -> System:
     """Hold the inputs and time, and choose the box. A total counts as conserved only if `changing` cannot break it."""
-    model = law.model if isinstance(law, Result) else law
+    model = model_of(law)
     within, inputs, drivers = within or {}, inputs or {}, (model.time, *model.inputs)
     for argument, given, known in (("within", within, model.variables), ("The held inputs", inputs, drivers)):
         for name in given:
@@ -160,16 +173,21 @@ def system_of(
     low, high = np.array([_box(model, name, within, margin) for name in model.variables]).T
     group = model.runs[0] if group is None and model.by_run else group
     settings = np.concatenate([numbers(held, "The held inputs"), model.values(group)])
-    scale = (high - low) / 4
-    whole = System(model, settings, low, high, scale, np.zeros(len(low)), np.eye(len(low)))
-    basis = _directions(whole, changing)
-    if basis.shape[1] == len(low):
-        return whole
-    return replace(whole, basis=basis, origin=usual_state(law, whole, group))
+    zeros, span = np.zeros(len(low)), _span(law) if isinstance(law, Result) else 0.0
+    whole = System(model, settings, low, high, (high - low) / 4, zeros, np.eye(len(low)), zeros, span)
+    whole, basis = replace(whole, start=_usual_state(law, whole, group)), _directions(whole, changing)
+    return whole if basis.shape[1] == len(low) else replace(whole, basis=basis, origin=whole.start)
 
 
-def usual_state(law: Law, system: System, group: object = None) -> Floats:
-    """A state that the data visit: the last of a run. Without data, a point near the middle of the range."""
+def _span(result: Result) -> float:
+    """The first run's duration, or the part of it in which a variable crosses its range a few dozen times."""
+    rows = result.series.rows(0)
+    path = pd.DataFrame(result.fitted[rows])
+    crossings = (path.diff().abs().sum() / (path.max() - path.min())).max()
+    return float(np.ptp(result.series.times[rows]) / np.fmax(crossings / _MOST_CROSSINGS, 1))
+
+
+def _usual_state(law: Law, system: System, group: object) -> Floats:
     if isinstance(law, Result) and law.final_state:
         state = law.final_state.get(str(group), next(iter(law.final_state.values())))
         if np.isfinite(state).all():

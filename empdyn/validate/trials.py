@@ -119,7 +119,7 @@ def _table(
 ) -> pd.DataFrame:
     """A row for each cell of the window: what was observed, and each method's forecast of it from `known`."""
     rows, count, before = window.rows, len(series.states), slice(window.since, window.origin + 1)
-    times, whole = series.times[rows], slice(*series.edges[window.run : window.run + 2])
+    times, whole = series.times[rows], series.rows(window.run)
     cells = {
         "observed": series.values[rows],
         "mean": linear.mean,

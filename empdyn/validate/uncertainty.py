@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Floats, matrix_root
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.discovery.specified import bounds_of
@@ -40,22 +40,15 @@ def draw(result: Result, count: int, seed: int | Sequence[int], joint: Floats | 
     rng, freedom = np.random.default_rng(seed), max(result.observations - result.estimated, 3)
     noise = np.sqrt(freedom / rng.chisquare(freedom, count))
     sizes = np.sqrt(np.abs(np.diag(covariance)))
-    values, vectors = np.linalg.eigh(covariance / np.outer(*[np.where(sizes > 0, sizes, 1.0)] * 2))
-    root = (vectors * np.sqrt(np.maximum(values, 0.0))) @ vectors.T
+    root = matrix_root(covariance / np.outer(*[np.where(sizes > 0, sizes, 1.0)] * 2))
     changes = noise[:, None] * sizes * (rng.standard_normal((count, len(sizes))) @ root)
     constants = {}
     for name, value in model.constants.items():
         limits = bounds_of(name.partition("[")[0] if model.by_run else name, result.analysis)
-        constants[name] = np.clip(
-            value + (changes[:, names.index(name)] if name in names else np.zeros(count)), *limits
-        )
+        change = changes[:, names.index(name)] if name in names else np.zeros(count)
+        constants[name] = np.clip(value + change, *limits)
     offsets = np.zeros((count, len(model.variables))) if joint is None else changes[:, len(names) :]
     return Draws(pd.DataFrame(constants, index=range(count)), offsets, noise)
-
-
-def posterior_draws(result: Result, count: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """Draws of the constants from the Laplace approximation to their posterior, with Student's tails."""
-    return draw(result, count, seed).constants
 
 
 def _unbounded(result: Result) -> list[str]:

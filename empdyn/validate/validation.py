@@ -7,8 +7,9 @@ import pandas as pd
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.errors import SettingError
+from empdyn.preprocess.reading import read
 from empdyn.spec.analysis import Analysis
-from empdyn.validate.behaviour import Behaviour, behaviour
+from empdyn.validate.behaviour import Behaviour, behaviour_of
 from empdyn.validate.bifurcation import Sweep, family_of, sweep_of
 from empdyn.validate.bootstrap import Bootstrap, bootstrap
 from empdyn.validate.checks import checked
@@ -49,8 +50,9 @@ def validate(result: Result, analysis: Analysis | None = None) -> Validation:
         raise SettingError("`validation.draws` repeats a sweep over draws. Give `validation.sweep` too.")
     families = [family_of(result, name, low, high, within, held, run) for name, (low, high) in settings.sweep.items()]
     ahead = forecast_of(result, analysis.forecast, seed, threads, settings.method) if analysis.forecast else None
-    found = behaviour(result, within=within, inputs=held, group=run, seed=seed)
-    checks = checked(result, system_of(result, within, held, run), found, settings.expect)
+    system = system_of(result, within, held, run)
+    found = behaviour_of(system, run, seed)
+    checks = checked(system, found, settings.expect)
     folds = None if settings.folds == 0 else cross_validated(result, settings, seed, threads)
     comparison = compare_with_data(
         result, paths=settings.paths, level=settings.level, method=settings.method, max_rows=settings.max_rows,
@@ -76,9 +78,6 @@ def validate(result: Result, analysis: Analysis | None = None) -> Validation:
 
 
 def _draw_sweeps(result: Result, analysis: Analysis, resampled: Bootstrap | None) -> tuple[DrawSweep, ...]:
-
-    from empdyn.preprocess.reading import read
-
     settings = analysis.validation
     if settings.draws is None:
         return ()

@@ -7,6 +7,7 @@ import pandas as pd
 from empdyn.base.result import Result
 
 SELECTED, RIVAL, NULL = "selected law", "best rival", "null model"
+# The interval and the test are written out, because their libraries take a second to import.
 _Z = 1.959964
 _USUALLY = 0.8
 

@@ -3,21 +3,24 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from empdyn.base import integrator
+from empdyn.base.arrays import floats
 from empdyn.base.expression import UNARY
 from empdyn.base.flow import flow_of
 from empdyn.base.parser import parse
 from empdyn.base.program import assemble
-from empdyn.base.signals import interpolate
+from empdyn.base.signals import NO_SIGNALS, interpolate
 
 
 def program(formulas, variables, parameters=()):
     return assemble([parse(text, variables) for text in formulas], variables, parameters)
 
 
-def follow(formulas, initial, times, tolerance=1e-9, budget=100_000):
-    flow = flow_of(program(formulas, [*"xyz"[: len(formulas)], "t"]), ())
-    absolute = np.full(len(formulas), tolerance * 1e-3)
-    return integrator.trajectory(flow, np.array(initial, float), np.array(times, float), tolerance, absolute, budget)
+def follow(formulas, initial, times, tolerance=1e-9, budget=100_000, inputs=(), signals=NO_SIGNALS):
+    flow = flow_of(program(formulas, [*"xyz"[: len(formulas)], "t", *inputs]), (), signals, inputs)
+    stepper = integrator.stepper_for(1, tolerance, np.full(len(formulas), tolerance * 1e-3))
+    out = np.full((len(times), len(formulas)), np.nan)
+    status, reached, _, _ = integrator.integrate(flow, stepper, floats(initial), floats(times), out, 0.0, budget)
+    return out, status, reached
 
 
 @pytest.mark.parametrize("text", [*(f"{name}(a*x)*y" for name in UNARY), "x^a/y - x^3", "min(x, y) + a*max(x, -y)"])
@@ -57,8 +60,7 @@ def test_blow_up_ends_with_its_time():
 def test_switched_input_is_followed_exactly():
     times = np.arange(11.0)
     signals = interpolate(times, (times >= 5)[:, None] * 1.0)
-    flow = flow_of(program(["u"], ["x", "t", "u"]), (), signals, ["u"])
-    states = integrator.trajectory(flow, np.zeros(1), times, 1e-8, np.full(1, 1e-8), 1000)[0]
+    states = follow(["u"], [0], times, inputs=["u"], signals=signals)[0]
     assert states[:, 0] == pytest.approx(np.maximum(times - 5, 0), abs=1e-12)
 
 

@@ -9,8 +9,10 @@ import empdyn
 from empdyn import Finding, bootstrap, recovery_test
 from empdyn.base.ensemble import follow
 from empdyn.base.measurement import Measurement
+from empdyn.discovery.estimate import refit
+from empdyn.validate.nearby import NearbyFits
 from empdyn.validate.record import record_of
-from empdyn.validate.replicates import Source, autoregressions, correlated_noise
+from empdyn.validate.replicates import Source, autoregressions, correlated_noise, white_noise
 from empdyn.validate.verdict import wilson
 
 FITS = {
@@ -48,6 +50,16 @@ def test_prescribed_shocks_are_the_increments():
     ):
         path = follow(model, [0], times, noise=True, shocks=shocks, **options).values[0]
         np.testing.assert_allclose(np.diff(path, axis=0), size * shocks[1:])
+
+
+@pytest.mark.parametrize(
+    "errors", [Measurement("log", share=0.3), Measurement("proportional", 0.2, 0.1), Measurement("poisson")]
+)
+def test_a_map_meets_its_shocks_as_its_family_samples_them(errors):
+    shocks = np.random.default_rng(0).standard_normal((20, 1))
+    model = law({"n": "5 + 0.5*n"}, "map", scatter={"n": errors}, step=0.5)
+    path = follow(model, [3], 0.5 * np.arange(20), noise=True, shocks=shocks).values[0]
+    np.testing.assert_allclose(path[1:], errors.sample(5 + 0.5 * path[:-1], shocks[1:]))
 
 
 def test_a_map_scatters_by_its_own_family():
@@ -115,3 +127,40 @@ def test_sensitivities_match_the_exact_ones():
     result = FITS["map"]()
     curves = empdyn.sensitivities(result).curves
     np.testing.assert_allclose(curves.query("parameter == 'b'")["sensitivity"], result.series.values[:-1, 0])
+
+
+@pytest.mark.parametrize("errors", ["additive", "log", "negative_binomial"])
+def test_the_short_refit_of_the_bootstrap_agrees_with_a_whole_one(errors):
+    data = pd.concat([logistic_data(seed).assign(run=seed) for seed in (0, 1)]).eval("N = abs(N) // 1 + 1")
+    result = empdyn.fit(LOGISTIC, data, kind="ode", group="run", by_run=["r"], errors=errors)
+    source = Source(record_of(result), white_noise(result.series.values.shape))
+    for seed in range(3):
+        series = source.series([seed])
+        whole, short = refit(result, series, warm=True).parameters, pd.Series(NearbyFits(result, source)(series))
+        assert ((short - whole["estimate"]).abs() < 0.1 * whole["std_error"]).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda result: empdyn.fixed_points(result.parameters), "not a DataFrame"),
+        (lambda result: empdyn.sweep("N", "r", 0, 1), "not a str"),
+        (lambda result: empdyn.save(result.model, "results.json"), "not a Model"),
+        (lambda result: empdyn.behaviour(result, seed=-1), "`seed`"),
+        (lambda result: empdyn.compare_with_data(result, paths=None), "`paths`"),
+        (lambda result: empdyn.forecast(result, threads=-1), "`threads`"),
+        (lambda result: empdyn.sensitivities(result, max_rows=0), "`max_rows`"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, message):
+    with pytest.raises(empdyn.EmpdynError, match=message):
+        call(FITS["ode"]())
+
+
+def test_a_long_record_does_not_make_a_cycle_look_unbounded():
+    model = law({"x": "y", "y": "m*(1 - x^2)*y - x"}, constants={"m": 1.0})
+    short = empdyn.fit({"x": "y", "y": "m*(1 - x^2)*y - x"}, observed(model, [2, 0], 0.3 * np.arange(99), 0.02))
+    times = 0.3 * np.arange(50_000)
+    path = model.simulate([2, 0], times)[["x", "y"]].to_numpy()
+    series = replace(short.series, times=times, values=path, edges=np.array([0, len(times)]))
+    assert empdyn.check_behaviour(replace(short, series=series, fitted=path), bounded=True)["passed"].all()

@@ -5,8 +5,8 @@ import sympy
 from scipy.integrate import solve_ivp
 
 from empdyn.base.arrays import Floats
-from empdyn.base.ensemble import absolute_tolerance
 from empdyn.base.model import Model
+from empdyn.base.scales import absolute_tolerance
 from empdyn.recovery.case import Case, Measures
 
 _ROWS = 101
