@@ -12,14 +12,14 @@ from empdyn.base.expression import velocity
 from empdyn.base.findings import Finding
 from empdyn.base.series import Series
 from empdyn.base.workers import progress
-from empdyn.errors import SettingError, suggest
+from empdyn.errors import SettingError, quoted_list, suggest
 from empdyn.explore.evidence import Evidence, from_increments, from_rates
 from empdyn.explore.relations import Relation, Shapes, standardized
 from empdyn.explore.surface import Surface, surface
 from empdyn.preprocess.derivatives import SeriesDerivatives, of_series
 from empdyn.preprocess.prepare import prepare
 from empdyn.preprocess.record import scaled_record
-from empdyn.preprocess.sampling import longest_run
+from empdyn.preprocess.sampling import longest_stretch
 from empdyn.preprocess.spline import is_rough
 from empdyn.spec.analysis import Analysis, analysis_from
 
@@ -45,7 +45,10 @@ class Exploration:
 
 
 def explore_rates(data: Any, **settings: Any) -> Exploration:
-    """`explore` a DataFrame or a file. The settings are the keys of the analysis file."""
+    """The shape of each state's rate in each state and input, and their interactions, for a table or a file.
+
+    The settings are the keys of the analysis file.
+    """
     analysis = analysis_from(settings)
     return explore(prepare(data, analysis), analysis)
 
@@ -87,8 +90,7 @@ def explore(series: Series, analysis: Analysis, derivatives: SeriesDerivatives |
         )
         findings.append(Finding("unexplained", "info", message))
     if rough:
-        listed = ", ".join(f'"{state}"' for state in rough)
-        message = f"The path of {listed} is not smooth from row to row, so its rate is explored as forward differences."
+        message = f"Rates are explored as forward differences where a path is not smooth: {quoted_list(rough)}."
         findings.insert(0, Finding("rough", "info", message))
     points = {series.time: series.times} | levels | dict(zip(series.inputs, series.input_values.T, strict=True))
     return Exploration(
@@ -109,8 +111,7 @@ def _is_rough(series: Series, column: int, analysis: Analysis) -> bool:
         return False
     if analysis.kind != "auto":
         return True
-    rows = list(series.slices())[longest_run(series, column)]
-    seen = rows.start + np.flatnonzero(~np.isnan(series.values[rows, column]))
+    seen = longest_stretch(series, column)
     return len(seen) >= 30 and is_rough(
         scaled_record(series.times[seen], series.values[seen, column], series.weights[seen])[0]
     )

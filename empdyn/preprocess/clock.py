@@ -1,4 +1,4 @@
-"""Which column is time, and its cells as numbers in a stated unit."""
+"""The cells of a time column as numbers in a stated unit, and such numbers as dates again."""
 
 import re
 from dataclasses import dataclass, replace
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from empdyn.base.arrays import Bools, Floats
 from empdyn.base.series import Series
 from empdyn.errors import DataError, SettingError, suggest
-from empdyn.preprocess.cells import is_numeric
 from empdyn.preprocess.dates import holds_dates, holds_durations, to_dates, to_durations
 from empdyn.preprocess.selection import numbers_of
 from empdyn.spec.data import DataSettings
@@ -21,11 +20,6 @@ SECONDS |= {"week": 7 * 86400.0, "month": _YEAR / 12, "quarter": _YEAR / 4, "yea
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _SHORT = {"us": "microsecond", "ms": "millisecond", "s": "second", "sec": "second", "min": "minute", "h": "hour"}
 _SHORT |= {"hr": "hour", "d": "day", "wk": "week", "yr": "year"}
-_CLEAR = {"t", "time", "times", "timestamp", "date", "datetime"}
-_POSSIBLE = {
-    *("step", "timestep", "period", "generation", "gen", "iteration", "epoch", "elapsed", "age", "doy", "frame"),
-    *("zeit", "temps", "tiempo", "tempo", "tijd", "datum", "fecha", "jahr", "année", "año", "tag", "jour", "día"),
-}
 
 
 @dataclass(frozen=True)
@@ -38,66 +32,13 @@ class Clock:
     remark: str = ""
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def unit_named(word: str) -> str | None:
     word = word.strip("()[] ").casefold()
     return next((_SHORT.get(each, each) for each in (word, word.removesuffix("s")) if each in SECONDS | _SHORT), None)
-
-
-def _likeness(column: pd.Series) -> int:
-    """2 for a column that is plainly a time, 1 for one that is a time if no other is, and otherwise 0."""
-    name = str(column.name)
-    if not is_numeric(column):
-        named = name.casefold() in _CLEAR
-        return 2 * ((named or holds_dates(column) or holds_durations(column)) and column.nunique() > 1)
-    words = _words(name)
-    if not words or (len(column) > 1 and not column.max() > column.min()):
-        return 0
-    units_follow = all(word == "in" or unit_named(word) for word in words[1:])
-    # T is more often a temperature, and s, h or d a state.
-    if (words[0] in _CLEAR and name[:2].strip() != "T" or words[0].removesuffix("s") in SECONDS) and units_follow:
-        return 2
-    if {words[0], words[-1]} & (_CLEAR | _POSSIBLE | SECONDS.keys()) or (len(name) > 1 and unit_named(name)):
-        values = column.to_numpy(float, na_value=np.nan)
-        values = values[np.isfinite(values)]
-        steps = np.diff(values)
-        rising = len(steps) > 0 and np.mean(steps > 0) > 0.8
-        return int((rising and name != "T") or _is_even(steps) or _is_even(np.diff(np.sort(values))))
-    return 0
-
-
-def _is_even(steps: Floats) -> bool:
-    return len(steps) > 0 and (usual := np.median(steps)) != 0 and bool(np.mean(np.abs(steps / usual - 1) < 1e-3) > 0.8)
-
-
-def is_plainly_time(column: pd.Series) -> bool:
-    return _likeness(column) == 2
-
-
-def time_columns(table: pd.DataFrame, among: list[str]) -> list[str]:
-    """The columns that are most like a time."""
-    likeness = {name: _likeness(table[name]) for name in among}
-    return [name for name in among if likeness[name] == max(1, *likeness.values())]
-
-
-def make_one_time(table: pd.DataFrame, columns: list[str]) -> bool:
-    """Whether the columns are parts of one time: a date and a time of day, or a year, a month and so on."""
-    if len(columns) == 2 and any(
-        holds_dates(table[a]) and holds_durations(table[b]) for a, b in (columns, columns[::-1])
-    ):
-        return True
-    units = {unit_named(name): table[name] for name in columns if is_numeric(table[name])}
-    order = ["year", "month", "day", "hour", "minute", "second"]
-    if (
-        len(units) != len(columns)
-        or len(units) < 2
-        or set(units) not in ({"year", "quarter"}, set(order[: len(units)]))
-    ):
-        return False
-    return bool(units["month"].max() <= 12 if "month" in units else units["quarter"].max() <= 4)
 
 
 def _assembled(table: pd.DataFrame, parts: tuple[str, ...], day_first: bool | None) -> pd.Series:
@@ -132,7 +73,7 @@ def clock_of(table: pd.DataFrame, parts: tuple[str, ...], settings: DataSettings
     times = numbers_of(column)
     if (dates := _packed_dates(column)) is not None:
         return _from_dates(dates, settings.time_unit)
-    words = _words(parts[0])
+    words = words_of(parts[0])
     units = [table.attrs.get("units", {}).get(parts[0], ""), *words[:0:-1], *(word for word in words if len(word) > 1)]
     unit = next(filter(None, map(unit_named, units)), None)
     if words == ["date"] and column.dropna().between(15_000, 55_000).all():
@@ -215,8 +156,6 @@ def dates_of(series: Series, times: ArrayLike) -> pd.DatetimeIndex:
         first = start.astype("M8[M]") + whole.astype("m8[M]")
         days = ((first + 1).astype("M8[D]") - first.astype("M8[D]")).astype(float)
         day = days if epoch.is_month_end else np.minimum(epoch.day, days)
-        start, seconds = (
-            first.astype("M8[us]") + (epoch - epoch.normalize()).to_timedelta64(),
-            (day - 1 + part * days) * 86400,
-        )
+        start = first.astype("M8[us]") + (epoch - epoch.normalize()).to_timedelta64()
+        seconds = (day - 1 + part * days) * 86400
     return pd.DatetimeIndex(start + (seconds * 1e3).round().astype("m8[ms]"))

@@ -50,7 +50,10 @@ def finite_difference(record: Record, order: int | None = None) -> Estimate:
 
 
 def _filtered(values: Floats, window: int, degree: int) -> tuple[Floats, Floats, float]:
-    """The smoothed values, their slope by row, and the freedom taken. The end windows serve the end rows."""
+    """The smoothed values, their slope by row, and the freedom taken. The end windows serve the end rows.
+
+    SciPy's filter works in plain powers, which lose their digits in wide windows, and does not give the freedom.
+    """
     half = window // 2
     places = np.linspace(-1, 1, window)
     basis = np.polynomial.legendre.legvander(places, degree)

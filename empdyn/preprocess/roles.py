@@ -10,11 +10,11 @@ from empdyn.base import limits
 from empdyn.base.expression import names, velocity
 from empdyn.base.findings import Finding
 from empdyn.base.parser import parse, parse_operators
-from empdyn.errors import DataError, SettingError, suggest
+from empdyn.errors import DataError, SettingError, quoted_list, suggest
 from empdyn.preprocess.cells import is_numeric, stray_text
-from empdyn.preprocess.clock import is_plainly_time, make_one_time, time_columns
 from empdyn.preprocess.dates import holds_dates, holds_durations
 from empdyn.preprocess.selection import chosen_rows, formula_for, numbers_of, require_columns
+from empdyn.preprocess.time_columns import is_plainly_time, make_one_time, time_columns
 from empdyn.spec.analysis import Analysis
 
 _COUNTER = re.compile(r"unnamed: \d+|row ?_?(?:names?|num(?:ber)?|id)?|index|level_0|idx|id|obs|no\.?|nr\.?|#", re.I)
@@ -38,11 +38,6 @@ class Roles:
     time_name: str
     """The name of time in formulas."""
     findings: tuple[Finding, ...]
-
-
-def quoted_list(words: tuple[str, ...] | list[str]) -> str:
-    more = f" and {len(words) - 20} more" if len(words) > 20 else ""
-    return ", ".join(f'"{word}"' for word in words[:20]) + more
 
 
 def infer(table: pd.DataFrame, analysis: Analysis, strict: bool = True) -> Roles:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Floats, Ints
 from empdyn.base.findings import Finding
 from empdyn.base.series import Series
+from empdyn.errors import quoted_list
 from empdyn.preprocess.prepare import prepare
 from empdyn.preprocess.record import noise_of
 from empdyn.preprocess.waves import power_spectrum
@@ -43,8 +44,17 @@ def longest_run(series: Series, column: int) -> int:
     return int(np.argmax(np.add.reduceat(~np.isnan(series.values[:, column]), series.edges[:-1], dtype=int)))
 
 
+def longest_stretch(series: Series, column: int) -> Ints:
+    """The rows of that run at which the state has a value."""
+    rows = series.rows(longest_run(series, column))
+    return rows.start + np.flatnonzero(~np.isnan(series.values[rows, column]))
+
+
 def diagnose_sampling(data: Any, **settings: Any) -> Sampling:
-    """`diagnose` a DataFrame or a file. The settings are the keys of the analysis file."""
+    """The steps and gaps of a table or a file, and whether its rows come often enough for each state.
+
+    The settings are the keys of the analysis file.
+    """
     return diagnose(prepare(data, analysis_from(settings)))
 
 
@@ -78,8 +88,7 @@ def diagnose(series: Series) -> Sampling:
         message = f"The record has {len(gaps)} gap(s). The longest runs from {widest.start:.10g} to {widest.end:.10g}."
         findings.append(Finding("gaps", "info", message))
     for column, state in enumerate(series.states):
-        run = list(series.slices())[longest_run(series, column)]
-        seen = run.start + np.flatnonzero(~np.isnan(series.values[run, column]))[:_MOST_ROWS]
+        seen = longest_stretch(series, column)[:_MOST_ROWS]
         if len(seen) >= 5 and np.ptp(series.values[seen, column]) > 0:
             row, spectra[state] = _time_scales(series.times[seen], series.values[seen, column])
             rows.append({"state": state, **row})
@@ -137,8 +146,7 @@ def _verdicts(table: pd.DataFrame) -> list[Finding]:
         )
         message = f'"{row.state}" {evidence}, so its derivative is unreliable. Sample more often, or look for a map.'
         findings.append(Finding("undersampled", "warning", message))
-    if len(dense := table.state[table.verdict == "oversampled"]):
-        listed = ", ".join(f'"{state}"' for state in dense)
-        message = f"The rows come much faster than {listed} change(s), so plain differences would show mostly noise."
+    if dense := list(table.state[table.verdict == "oversampled"]):
+        message = f"Little changes in {quoted_list(dense)} from row to row, so plain differences would be mostly noise."
         findings.append(Finding("oversampled", "info", message))
     return findings

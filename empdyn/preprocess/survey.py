@@ -32,7 +32,7 @@ def survey(series: Series, analysis: Analysis) -> Survey:
     comparisons = {}
     for column, state in enumerate(series.states):
         run = longest_run(series, column)
-        fit, weights = derivatives.fits[state][run], series.weights[series.edges[run] : series.edges[run + 1]]
+        fit, weights = derivatives.fits[state][run], series.weights[series.rows(run)]
         seen = np.flatnonzero(~np.isnan(fit.values))
         if len(seen) >= 2:
             rows = slice(0, seen[TUNING_ROWS] if len(seen) > TUNING_ROWS else None)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from empdyn.base import limits
@@ -33,9 +34,8 @@ def from_frame(data: Any, settings: FileSettings, source: str) -> pd.DataFrame:
         frame = frame.reset_index(levels)
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame.columns]
     table = _finished(frame, names, settings, source)
-    table.attrs["units"] = data.attrs.get("units", {}) if isinstance(data, pd.DataFrame) else {}
-    if not isinstance(table.attrs["units"], dict):
-        table.attrs["units"] = {}
+    units = data.attrs.get("units") if isinstance(data, pd.DataFrame) else None
+    table.attrs["units"] = units if isinstance(units, dict) else {}
     return table
 
 
@@ -63,14 +63,15 @@ def from_cells(
 def _without_footer(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Without the totals, remarks and empty rows below the data."""
     notes: list[str] = []
-    for last in range(len(cells), 0, -1):
+    # A spreadsheet may write out a million empty rows.
+    for last in np.flatnonzero(cells.notna().any(axis=1))[::-1] + 1:
         row = cells.iloc[last - 1].dropna().map(shown)
         kinds = set(map(kind_of, row))
         # A word that stands in many rows labels a run, whatever it says.
         sums_up = any(_SUMMARY.fullmatch(cell) and (cells[place] == cell).sum() < 2 for place, cell in row.items())
-        if kinds and not sums_up and ("value" in kinds or "text" not in kinds):
+        if not sums_up and ("value" in kinds or "text" not in kinds):
             return cells.iloc[:last], notes[::-1][:5]
-        notes += [f'A line below the data, beginning "{cell[:40]}", was left out.' for cell in row.iloc[:1]]
+        notes.append(f'A line below the data, beginning "{row.iloc[0][:40]}", was left out.')
     return cells.iloc[:0], []
 
 
@@ -78,9 +79,8 @@ def _without_extra_rows(cells: pd.DataFrame, names: list[str], keep_gaps: bool) 
     """Without empty rows, and the headers of further files that were joined to the first."""
     named = [(place, name) for place, name in enumerate(names[: cells.shape[1]]) if name]
     if named and all(cells[place].dtype.kind == "O" for place, _ in named):
-        cells = cells[
-            ~pd.concat([cells[place].astype(str).str.strip() == name for place, name in named], axis=1).all(axis=1)
-        ]
+        matches = [cells[place].astype(str).str.strip() == name for place, name in named]
+        cells = cells[~np.all(matches, axis=0)]
     filled = cells.notna()
     empty = ~filled.any(axis=1)
     # A row of bare separators is a row of missing values, if the file leaves other missing values blank too.

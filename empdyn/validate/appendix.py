@@ -58,16 +58,18 @@ def recovery_test(
     """
     check_result(result)
     analysis, series, searched = analysis or result.analysis, result.series, not result.analysis.equations
-    asked = (
-        analysis.appendix if replicates is None else analysis_from({"appendix": {"replicates": replicates}}).appendix
-    )
-    own, false = _default_replicates(result) if asked.replicates is None else (asked.replicates,) * 2
+    if replicates is not None:
+        analysis = analysis.model_copy(
+            update={"appendix": analysis_from({"appendix": {"replicates": replicates}}).appendix}
+        )
+    asked = analysis.appendix.replicates
+    own, false = _default_replicates(result) if asked is None else (asked, asked)
     if not own:
         return None
     record, partials = record_of(result), memory_of(result)
     noise = correlated_noise(series, partials)
     sources = {SELECTED: (Source(record, noise), _text(result.model))}
-    if not any(each.code == "nothing_found" for each in result.findings):
+    if not _found_nothing(result):
         if (rival := best_rival(result, record)) is not None:
             rival = replace(rival, measurements=record.model.measurements)
             sources[RIVAL] = (Source(Record(rival, series, record.states), noise), _text(rival))
@@ -116,9 +118,14 @@ def _trial(result: Result, source: Source, name: str, seed: list[int]) -> _Outco
         return _Outcome(simulated=True)
     if not result.analysis.equations:
         same = form_of(found.model) == form_of(result.model)
-        return _Outcome(True, _form_text(found.model), same, found.parameters if same else None)
+        appeared = _found_nothing(found) if _found_nothing(result) else same
+        return _Outcome(True, _form_text(found.model), appeared, found.parameters if same else None)
     objection = _objection(result, found)
     return _Outcome(True, objection or "the same conclusions", not objection, found.parameters)
+
+
+def _found_nothing(result: Result) -> bool:
+    return any(each.code == "nothing_found" for each in result.findings)
 
 
 def _objection(result: Result, found: Result) -> str:
@@ -183,8 +190,9 @@ def _form_text(model: Model) -> str:
 
 def _noise_text(result: Result, partials: list[np.ndarray]) -> str:
     kept = [f"{own[0]:.2f} for {state}" for state, own in zip(result.series.states, partials, strict=True) if own.size]
-    where = "measurement" if result.model.kind == "ode" else "process and measurement"
+    model = result.model
+    sources = {"process": model.noise_laws or model.scatter, "measurement": model.measurements}
+    where = " and ".join(name for name, present in sources.items() if present)
     memory = f"The residuals' autocorrelation was kept: at one row, {', '.join(kept)}."
-    return f"The data sets have the fitted {where} noise. " + (
-        memory if kept else "The residuals showed no autocorrelation."
-    )
+    opening = f"The data sets have the fitted {where} noise." if where else "The data sets have no noise."
+    return f"{opening} {memory if kept else 'The residuals showed no autocorrelation.'}"

@@ -10,7 +10,7 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.workers import progress
 from empdyn.validate.bands import bands_of
-from empdyn.validate.record import TOLERANCE, bounded_rows, record_of, starts_from, trusted_values
+from empdyn.validate.record import TOLERANCE, bounded_rows, is_level, record_of, starts_from, trusted_values
 from empdyn.validate.uncertainty import undetermined
 
 _SHOWN_ROWS = 1_000
@@ -48,12 +48,13 @@ def compare_with_data(
     record, series, model = record_of(result), result.series, result.model
     observed, kept = trusted_values(result), bounded_rows(series, max_rows) & (series.run_of_row < _MOST_RUNS)
     stride, findings = -(-int(kept.sum()) // _SHOWN_ROWS), undetermined(result)
+    covariances = result.final_covariance if is_level(result) else result.first_covariance
     bands, samples, endings, failed = [], [], [], 0
     for run in progress("Comparing", np.unique(series.run_of_row[kept])):
         label, first, whole = series.runs[run], record.first_row(run), record.series.rows(run)
         rows = np.arange(first, max(whole.start + kept[whole].sum(), first + 1))
         rows = np.union1d(rows[::stride], rows[-1:])
-        joint = result.first_covariance.get(label) if first == whole.start else None
+        joint = covariances.get(label) if first == whole.start else None
         starts, draws = starts_from(result, record, record.states[first], joint, paths, [seed, run])
         times, constants = series.times[rows], draws.constants[model.constant_names(label)]
         found = record.follow(

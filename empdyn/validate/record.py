@@ -10,6 +10,7 @@ import pandas as pd
 
 from empdyn.base.arrays import Bools, Floats, Ints
 from empdyn.base.ensemble import Paths, follow
+from empdyn.base.expression import ZERO
 from empdyn.base.model import Model
 from empdyn.base.past import delays_of
 from empdyn.base.program import Program
@@ -100,7 +101,15 @@ def record_of(result: Result) -> Record:
     series, model = result.series, result.model
     observed = np.pad(series.values, ((0, 0), (0, len(model.variables) - len(model.states))), constant_values=np.nan)
     first, second = (result.fitted, observed) if model.kind == "ode" else (observed, result.fitted)
+    if is_level(result):
+        first = np.array([result.final_state[run] for run in series.runs])[series.run_of_row]
     return Record(model, series, filled(np.where(np.isfinite(first), first, second), series))
+
+
+def is_level(result: Result) -> bool:
+    """Whether the states never move, so that the estimate at the last row, from all of them, serves every row."""
+    model = result.model
+    return model.kind == "sde" and not model.noise_laws and all(law == ZERO for law in model.laws.values())
 
 
 def filled(states: Floats, series: Series) -> Floats:

@@ -204,3 +204,8 @@ def test_reading_a_csv_loads_no_heavy_library(tmp_path):
     assert (
         subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout == "set()\n"
     )
+
+
+def test_a_sheet_of_empty_rows_below_the_data_is_dropped(tmp_path):
+    (tmp_path / "sheet.csv").write_text("t,x\n0,1.5\n1,2.5\n2,3.5\n,\nTotal,7.5\n" + ",\n" * 100_000)
+    assert list(empdyn.read(tmp_path / "sheet.csv")["x"]) == [1.5, 2.5, 3.5]

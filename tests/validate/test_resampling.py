@@ -104,7 +104,11 @@ def test_a_capacity_that_the_record_never_nears_is_not_identified():
 
 def test_noise_has_no_law_to_identify():
     noise = pd.DataFrame({"t": np.arange(100), "x": np.random.default_rng(0).standard_normal(100)})
-    assert recovery_test(empdyn.discover(noise), replicates=2).verdict == "nothing found"
+    result = empdyn.discover(noise)
+    found = recovery_test(result, replicates=2)
+    assert found.verdict == "nothing found" and "fitted measurement noise" in found.noise
+    (scores,) = empdyn.compare_with_data(result).scores.itertuples()
+    assert abs(scores.r_squared) < 0.01 and 0.9 < scores.coverage < 0.99
 
 
 def test_binomial_intervals_match_statsmodels():

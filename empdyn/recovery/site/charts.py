@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from empdyn.base.model import Model
-from empdyn.output.plots import theme
+from empdyn.output.plots import marks, theme
 from empdyn.output.plots.theme import Plot, themed
 from empdyn.recovery.catalogue import TIME
 from empdyn.recovery.data import Dataset
@@ -91,7 +91,7 @@ def trajectories(data: Dataset, found: Model | None) -> Plot:
             if path is not None:
                 panel.plot(times, np.clip((path[:, index] - low) / span, -2, 3), color=colour, linewidth=0.9)
             if not second and kind == "ode":
-                theme.dots(panel, seen[TIME], (seen[state] - low) / span, most=150, color=colour, markersize=1.5)
+                marks.dots(panel, seen[TIME], (seen[state] - low) / span, most=150, color=colour, markersize=1.5)
         how = f"from the {'second' if second else 'first'} start" if kind == "ode" else "with the same shocks"
         panel.set(xlabel=f"Time, {how}", xlim=(times[0], times[-1]), ylim=(-0.2, 1.2), yticks=[])
         panel.spines["left"].set_visible(False)
