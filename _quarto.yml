@@ -25,7 +25,8 @@ website:
           contents: [docs/derivatives.md, docs/explore.md, docs/ode.md, docs/sde.md, docs/maps.md, docs/classical.md,
                      docs/residuals.md, docs/validation.md, docs/pysr.md]
         - section: Reference
-          contents: [docs/settings.md, docs/library.md, docs/r-package.md, docs/benchmarks.md, docs/architecture.md]
+          contents: [docs/settings.md, docs/library.md, docs/r-package.md, docs/speed.md, docs/benchmarks.md,
+                     docs/architecture.md]
     - title: Benchmarks
       collapse-level: 1
       contents:

@@ -131,7 +131,7 @@ def _command(suite: Suite, method: str, request: Request) -> str:
         ("--condition", request.conditions),
         ("--seeds", [request.seeds] if request.seeds else []),
         ("--catalogue", [request.catalogue.name] if request.catalogue else []),
-        ("--workers", [request.workers] if request.workers else []),
+        ("--workers", [request.workers] if (request.workers or 1) > 1 else []),
     ):
         words += [word for value in values for word in (option, str(value))]
     return shlex.join(["empdyn", "recovery", *words])

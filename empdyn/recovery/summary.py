@@ -1,6 +1,6 @@
 """A suite's tables and targets, from its saved rows. The terminal and the website show the same ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,10 @@ def label_of(value: Any) -> str:
     return f"{value:,.0f}" if abs(value) >= 1e4 and value == round(value) else f"{value:g}"
 
 
+def conditions_text(conditions: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key.replace('_', ' ')} {label_of(value)}" for key, value in conditions.items())
+
+
 def heading_of(column: str) -> str:
     return column[:1].upper() + column[1:].replace("_", " ")
 
@@ -62,12 +66,14 @@ def leaderboard_of(spec: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cells(spec: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    lines = [
-        {heading_of(column): label_of(value) for column, value in zip(spec.by, key, strict=True)}
-        | {label: text_of(part, measure) for label, measure in spec.show.items()}
-        | {"Failed": f"{failed(part).sum()} of {len(part)}"}
-        for key, part in groups(selected(rows, spec.where), spec.by)
-    ]
+    """The seeds are shown where there are several, and the cases that raised an error where there are any."""
+    rows, lines = selected(rows, spec.where), []
+    has_seeds, has_failures = column_of(rows, "seed").nunique() > 1, failed(rows).any()
+    for key, part in groups(rows, spec.by):
+        line = {heading_of(column): label_of(value) for column, value in zip(spec.by, key, strict=True)}
+        line |= {label: text_of(part, measure) for label, measure in spec.show.items()}
+        line |= {"Seeds": f"{part['seed'].nunique():,}"} if has_seeds else {}
+        lines.append(line | ({"Failed": f"{failed(part).sum()} of {len(part)}"} if has_failures else {}))
     return pd.DataFrame(lines)
 
 

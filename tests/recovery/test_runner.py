@@ -9,8 +9,11 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+import empdyn
+from empdyn.cli import main
 from empdyn.errors import EmpdynError
 from empdyn.recovery import results, runner, session
+from empdyn.recovery.benchmarks.scaling import COMMANDS, FUNCTIONS
 from empdyn.recovery.files import built_in
 from empdyn.recovery.statistics import text_of
 from empdyn.recovery.suite import Plan, load_suite
@@ -123,7 +126,7 @@ def test_a_failure_is_counted_is_tried_again_and_fails_the_quick_tier(command, t
     toy.trouble = {1: ValueError("no luck"), 10: ValueError("no luck")}
     printed = command("toy.yml", "-m", "first")
     assert "87.5%" in printed and "1 of 8" in printed and "ValueError: no luck" in printed
-    assert "0 of 8" in command("toy.yml", "-m", "first") and len(toy.calls) == 9
+    assert "Failed" not in command("toy.yml", "-m", "first") and len(toy.calls) == 9
     with pytest.raises(EmpdynError, match="1 of 2 cases failed"):
         command("toy.yml", "--quick")
 
@@ -211,6 +214,15 @@ def test_every_suite_is_valid_and_its_saved_results_are_whole(name):
         assert cases
         if method in found:
             assert len({row["case"] for row in found[method].rows}) == len(cases), method
+
+
+def test_the_speed_table_has_every_public_function_and_command():
+    timed = {name.partition(" (")[0] for name in load_suite("scaling").plan.systems}
+    assert timed >= {*FUNCTIONS, *COMMANDS}
+    functions = {name for name in empdyn.__all__ if name.islower()}
+    assert functions - timed == {"run", "run_batch", "verify"}
+    commands = {name.split()[1].rstrip(",") for name in timed if name.startswith("empdyn ")}
+    assert commands >= set(main.list_commands(None))
 
 
 def test_help_loads_no_heavy_library():

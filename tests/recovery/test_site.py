@@ -17,7 +17,7 @@ import yaml
 import empdyn
 from empdyn.errors import EmpdynError
 from empdyn.recovery.results import Saved
-from empdyn.recovery.site import reference
+from empdyn.recovery.site import reference, speed
 from empdyn.recovery.site.benchmarks import add_benchmarks
 from empdyn.recovery.site.build import build, copy_sources
 from empdyn.recovery.site.markup import Pages
@@ -129,7 +129,7 @@ def test_pages_show_the_saved_numbers_with_losses_and_keep_text_inert():
     )
     suite, systems = (pages.files[f"{folder}/tuning.md"].decode() for folder in ("suites/odes", "systems"))
     assert "0.5 of 1" in suite and "An abacus" in suite and "No results are saved for ceiling" in suite
-    assert re.search(r"Where empdyn loses.*solow.*2 of 2.*operon \(1\)", suite, re.DOTALL)
+    assert re.search(r"What empdyn misses.*solow.*2 of 2.*operon \(1\)", suite, re.DOTALL)
     assert "&lt;b&gt;{{&lt; env" in suite and "{{<" not in suite + systems
     assert "0.123" in systems and "figures/tuning-system-solow.svg" in pages.files
 
@@ -154,6 +154,11 @@ def test_a_folder_with_the_users_own_page_is_left_alone(tmp_path):
 def test_the_library_reference_is_current():
     remedy = "Run: python -m empdyn.recovery.site.reference > docs/library.md"
     assert (ROOT / "docs" / "library.md").read_text("utf-8") == reference.page(), remedy
+
+
+def test_the_speed_page_is_current():
+    remedy = "Run: python -m empdyn.recovery.site.speed > docs/speed.md"
+    assert (ROOT / "docs" / "speed.md").read_text("utf-8") == speed.page(), remedy
 
 
 def test_the_table_for_r_users_names_only_what_exists():

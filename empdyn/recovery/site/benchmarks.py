@@ -7,13 +7,18 @@ import pandas as pd
 
 from empdyn.base.workers import progress
 from empdyn.output.text import counted, escape, listed
+from empdyn.recovery.scoring import PASS_MARK
 from empdyn.recovery.site import charts, gallery
-from empdyn.recovery.site.markup import Pages, code, image, link, table
+from empdyn.recovery.site.markup import Pages, code, folded, image, link, table
 from empdyn.recovery.site.measured import Measured
 from empdyn.recovery.statistics import column_of, failed
-from empdyn.recovery.summary import groups, leaderboard_of, tables_of, targets_of
+from empdyn.recovery.summary import conditions_text, groups, leaderboard_of, tables_of, targets_of
 
-_CEILING_NOTE = "The ceiling is no method: it is given the true form, and only fits the constants."
+_KEY = (
+    f"*Reconstruction*: the found law follows the true path with R² above {PASS_MARK:g}. *Generalization*: it does so "
+    "from a start that the method never saw. *Exact form*: it has the true terms and no others. The *ceiling* is no "
+    "method: it is given the true form, and only fits the constants."
+)
 
 
 def add_benchmarks(pages: Pages, suites: Sequence[Measured]) -> None:
@@ -36,7 +41,7 @@ def add_benchmarks(pages: Pages, suites: Sequence[Measured]) -> None:
     ]
     targets = _targets(suites)
     pages.add("benchmarks.md", _overview(suites, boards, featured, targets), "Benchmarks", toc=False)
-    pages.add("_headline.md", [*boards[:1], _CEILING_NOTE, _tally(targets)])
+    pages.add("_headline.md", [*boards, _KEY, _tally(targets)])
 
 
 def _galleries(suites: Sequence[Measured]) -> list[Measured]:
@@ -71,13 +76,15 @@ def _overview(
     suites: Sequence[Measured], boards: Sequence[str], featured: Sequence[str], targets: pd.DataFrame
 ) -> Iterator[str]:
     yield (
-        "Every method gets the same raw records and one core, and a failure counts as a miss. "
+        "Every method gets the same raw records and one core, and an error counts as a miss. "
         "[Running benchmarks](/docs/benchmarks.md) defines the measures and gives each peer's set-up."
     )
-    yield from ("## Leaderboard", *boards, _CEILING_NOTE, *featured, "## Targets", _tally(targets))
+    yield from ("## Leaderboard", *boards, _KEY, *featured, "## Targets", _tally(targets))
     for outcome in ("missed", "not run", "met"):
         lines = targets[column_of(targets, "Outcome") == outcome].drop(columns="Outcome", errors="ignore")
-        yield from (f"### {outcome.capitalize()}", table(lines)) if len(lines) else ()
+        if len(lines):
+            yield f"### {outcome.capitalize()}"
+            yield from folded(f"Show all {len(lines)}", table(lines)) if outcome == "met" else [table(lines)]
     yield "## Suites"
     for section, members in groupby(suites, lambda each: each.suite.plan.section):
         yield f"### {escape(section)}"
@@ -92,6 +99,8 @@ def _suite(measured: Measured, figures: Sequence[str], has_gallery: bool) -> Ite
     if plan.targets:
         yield from ("## Targets", table(targets_of(plan, rows)))
     yield "## Measured"
+    if fixed := {key: value for key, value in plan.conditions.items() if not isinstance(value, list)}:
+        yield escape(f"In every case: {conditions_text(fixed)}.")
     if absent := [method for method in plan.methods if method not in measured.saved]:
         yield f"No results are saved for {escape(listed(absent))}."
     yield from (table(cells, caption) for caption, cells in tables_of(plan, rows))
@@ -123,7 +132,7 @@ def _losses(measured: Measured, has_gallery: bool) -> Iterator[str]:
             )
     if lines:
         what = "its law does not generalize" if criterion == "generalization" else "it does not find the exact form"
-        yield from ("## Where empdyn loses", table(pd.DataFrame(lines, dtype=object), f"Cases in which {what}."))
+        yield from ("## What empdyn misses", table(pd.DataFrame(lines, dtype=object), f"Cases in which {what}."))
     if len(lost := rows[failed(rows)]):
         errors = lost.groupby(["method", "failure"], sort=False).size().astype(str).reset_index()
         yield from ("## Failed cases", table(errors.set_axis(["Method", "Error", "Cases"], axis=1)))
@@ -132,13 +141,5 @@ def _losses(measured: Measured, has_gallery: bool) -> Iterator[str]:
 def _provenance(measured: Measured) -> Iterator[str]:
     if not measured.saved:
         return
-    lines = [
-        {
-            "Command": code(saved.command),
-            "Date": saved.date,
-            "Versions": ", ".join(f"{name} {number}" for name, number in saved.versions.items()),
-        }
-        for saved in measured.saved.values()
-    ]
-    machines = dict.fromkeys(saved.hardware for saved in measured.saved.values())
-    yield from ("## To repeat it", table(pd.DataFrame(lines, dtype=object), f"Measured on {'; '.join(machines)}."))
+    lines = [{"Command": code(saved.command), "Date": saved.date} for saved in measured.saved.values()]
+    yield from ("## To repeat it", table(pd.DataFrame(lines, dtype=object), measured.circumstances))

@@ -19,19 +19,22 @@ from empdyn.recovery.summary import groups, heading_of, label_of
 _MARKERS = "osD^vPXph*"
 # The theme's palest colours come last, because a lone marker is lost in them.
 _COLOURS = [theme.COLOURS[index] for index in (0, 1, 2, 3, 4, 5, 7, 9, 6, 8)]
+_USUAL_METHODS = ("empdyn", "ceiling", "pysindy-tuned", "pysindy-weak", "operon", "pysindy-ensemble", "pysindy-default")
 _ROWS_SHOWN = {"ode": 1000, "sde": 600, "map": 60}
 _STATES_SHOWN = 4
 
 
 @themed
 def chart(spec: Figure, rows: pd.DataFrame, methods: Sequence[str]) -> Plot | None:
-    """A declared figure; None if the results hold nothing for it. A method keeps its colour whatever else has run."""
+    """A declared figure; None if the results hold nothing for it. A usual method has one colour on every page."""
     rows = selected(rows, spec.where)
     rows = rows[column_of(rows, spec.panels).notna()] if spec.panels else rows
     if np.isnan(value_of(rows, spec.y)):
         return None
     parts = list(groups(rows, [spec.panels] if spec.panels else []))
-    series = list(methods) if spec.by == "method" else [label_of(key[0]) for key, _ in groups(rows, [spec.by])]
+    peers = [name for name in methods if name not in _USUAL_METHODS]
+    ordered = list(methods) if len(peers) >= len(methods) - 1 else [*_USUAL_METHODS, *peers]
+    series = ordered if spec.by == "method" else [label_of(key[0]) for key, _ in groups(rows, [spec.by])]
     columns = 3 if len(parts) > 4 else 2
     figure, panels = theme.grid("chart", spec.caption, len(parts), columns, height=3 if len(parts) < 3 else 2)
     if _is_scatter(spec):

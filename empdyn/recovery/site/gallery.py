@@ -17,10 +17,10 @@ from empdyn.output.text import escape, listed
 from empdyn.recovery.catalogue import TIME
 from empdyn.recovery.data import generate
 from empdyn.recovery.site import charts
-from empdyn.recovery.site.markup import Html, Pages, code, link, raw, slug, table
+from empdyn.recovery.site.markup import Html, Pages, code, folded, link, raw, slug, table
 from empdyn.recovery.site.measured import Measured
 from empdyn.recovery.statistics import ABSENT, column_of, selected
-from empdyn.recovery.summary import groups, label_of
+from empdyn.recovery.summary import conditions_text, groups
 
 _VERDICTS = {
     "exact": "Exact form",
@@ -86,9 +86,7 @@ def _system(pages: Pages, measured: Measured, name: str, rows: pd.DataFrame) -> 
     system = suite.systems.get(name) if suite.is_available else None
     own, conditions = records[0], {key: records[0][key] for key in suite.plan.conditions}
     yield f"## {escape(system.title if system and system.title else f'System {name}')} {{#{anchor(name)}}}"
-    setting = ", ".join(
-        f"{key.replace('_', ' ')} {label_of(value)}" for key, value in {"seed": own["seed"], **conditions}.items()
-    )
+    setting = conditions_text({"seed": own["seed"], **conditions})
     yield escape(f"{system.field.capitalize()}; {setting}." if system and system.field else f"With {setting}.")
     given = {key: value for key, value in conditions.items() if pd.notna(value)}
     data = generate(system, int(own["seed"]), **given) if system else None
@@ -104,9 +102,7 @@ def _system(pages: Pages, measured: Measured, name: str, rows: pd.DataFrame) -> 
         address = pages.add_figure(f"{suite.name}-{anchor(name)}", figure)
         yield raw(f'<img class="paths" loading="lazy" src="{address}" alt="The paths of {html_text(name)}">')
     if others := records[1:]:
-        yield raw("<details><summary>The other methods</summary>")
-        yield table(pd.DataFrame([_line(record) for record in others], dtype=object))
-        yield raw("</details>")
+        yield from folded("The other methods", table(pd.DataFrame(map(_line, others), dtype=object)))
 
 
 def _to_draw(found: Model | None, truth: Model) -> Model | None:

@@ -15,6 +15,7 @@ from empdyn.output.text import escape, one_line
 
 _FIGURE = re.compile(r"[-−–]?[\d.,]*(e[-+]\d+)?%?( of [\d.,]+)?")
 _SHORT = 20
+_METHOD_STYLES = {"empdyn": "own", "ceiling": "ceiling"}
 
 
 @dataclass
@@ -59,23 +60,37 @@ def _class_of(column: pd.Series) -> str:
 
 
 def table(cells: pd.DataFrame, caption: str = "") -> str:
-    """A table of texts that scrolls sideways on a narrow screen. Quarto would take seconds over it in Markdown."""
+    """A table of texts that scrolls sideways on a narrow screen. Quarto would take seconds over it in Markdown.
+
+    Rows that share their first cell form a group, in which that cell is written once.
+    """
     if cells.empty:
         return ""
     sides = [_class_of(column) for _, column in cells.items()]
 
-    def row(tag: str, texts: Iterable[str]) -> str:
+    def row(tag: str, texts: Iterable[str], style: str = "") -> str:
         marked = (
             f'<{tag} class="{"missed" if text == "missed" else side}">'
             f"{text if isinstance(text, Html) else html_text(text)}</{tag}>"
             for text, side in zip(texts, sides, strict=True)
         )
-        return f"<tr>{''.join(marked)}</tr>"
+        return f'<tr class="{style}">{"".join(marked)}</tr>'
 
-    body = "".join(row("td", texts) for texts in cells.itertuples(index=False))
+    body, previous = "", None
+    is_grouped = cells.iloc[:, 0].duplicated().any()
+    for line in cells.to_dict("records"):
+        first, *rest = line.values()
+        styles = [_METHOD_STYLES.get(line.get("Method", ""), ""), "opening" * int(is_grouped and first != previous)]
+        body += row("td", ["" if first == previous else first, *rest], " ".join(styles).strip())
+        previous = first
     above = f'<p class="table-note">{html_text(caption)}</p>' if caption else ""
     opening = '<table class="table table-sm" data-quarto-disable-processing="true">'
     return raw(f"{above}{opening}<thead>{row('th', cells.columns)}</thead><tbody>{body}</tbody></table>")
+
+
+def folded(summary: str, block: str) -> list[str]:
+    """A block that is shown when its summary is clicked."""
+    return [raw(f"<details><summary>{html_text(summary)}</summary>"), block, raw("</details>")]
 
 
 def image(address: str, caption: str) -> str:

@@ -28,6 +28,13 @@ class Measured:
         return f"suites/{slug(self.suite.plan.section)}/{self.suite.name}"
 
     @property
+    def circumstances(self) -> str:
+        """The hardware and the versions behind the results, as a sentence."""
+        machines = dict.fromkeys(each.hardware for each in self.saved.values())
+        versions = dict.fromkeys(" ".join(pair) for each in self.saved.values() for pair in each.versions.items())
+        return f"Measured on {'; '.join(machines)}, with {', '.join(versions)}."
+
+    @property
     def criterion(self) -> str:
         """The measure by which a law counts as recovered: generalization, unless the suite is after exact forms."""
         shown = [measure for table in self.suite.plan.tables for measure in table.show.values()]
