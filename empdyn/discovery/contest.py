@@ -10,6 +10,7 @@ import numpy as np
 from empdyn.base.expression import is_linear, names, size
 from empdyn.base.result import Result
 from empdyn.base.series import Series
+from empdyn.discovery.patterns import SLIGHT
 from empdyn.discovery.texture import SURELY_ROUGH, Texture
 from empdyn.errors import DataError, FitError, SettingError
 from empdyn.spec.analysis import Analysis
@@ -18,8 +19,6 @@ Estimator = Callable[[Series, Analysis], Result]
 
 _HANDICAPS = {"ode": 0.0, "sde": 4.0, "map": 6.0}
 """Where two kinds describe the same process, continuous time is preferred, and so is a law without process noise."""
-_SLIGHT = 0.004
-"""A gain in deviance for each cell that is no reason to leave continuous time, however long the record."""
 _LUCK = 6.0
 _CURVED, _SWIFT, _FINE, _EXACT = 0.3, 0.75, 0.9, 0.99
 
@@ -90,7 +89,8 @@ class Contest:
         if is_empty(result) and kind == "sde":
             # Any law was picked from many, and must beat noise alone by more than that luck.
             return self.bic(result) - _LUCK
-        return self.bic(result) + 0.5 * _complexity(result) + _HANDICAPS[kind] + _SLIGHT * self._cells * (kind == "map")
+        # A slight gain for each cell is no reason to leave continuous time, however long the record.
+        return self.bic(result) + 0.5 * _complexity(result) + _HANDICAPS[kind] + SLIGHT * self._cells * (kind == "map")
 
     def enter_stochastic(self, texture: Texture) -> None:
         """An SDE, and a map where a quick polynomial in the earlier rows promises to do better."""
@@ -121,7 +121,7 @@ class Contest:
             return
         if sketch and dynamic:
             # A polynomial may be a poor sketch of a map that has lags or folds, so there it need only come close.
-            slack = 0.3 * (sketch.null_score - sketch.score) if sketch.reverses else -_SLIGHT * self._cells
+            slack = 0.3 * (sketch.null_score - sketch.score) if sketch.reverses else -SLIGHT * self._cells
             if not found or analysis.equations or sketch.score < self.bic(found) + slack - 2:
                 self.enter("map")
 
@@ -143,8 +143,11 @@ class Contest:
         if "sde" in kinds and "ode" in kinds and (texture.roughness < 0 or texture.momentum > _CURVED):
             # Process noise absorbs any misfit. Where the paths may be curves, an SDE must show that it leaves none.
             doubts = _doubts(results["sde"])
-            if doubts & {"sampling", "convergence"} or ("misfit" in doubts and texture.roughness < SURELY_ROUGH):
+            if doubts & {"sampling", "not_converged"} or ("misfit" in doubts and texture.roughness < SURELY_ROUGH):
                 del kinds["sde"]
+        if "sde" in kinds and "ode" in kinds and is_empty(results["ode"]) and not texture.momentum:
+            # The search for an SDE has weighed states that stand still too.
+            del kinds["ode"]
         # A random walk that misfits is no answer, where the search for an ODE can say what the states lack.
         walks = "sde" in kinds and is_empty(results["sde"]) and has_finding(results["sde"], "misfit")
         if walks and texture.momentum and "ode" in kinds and has_finding(results["ode"], "memory", "missing_state"):

@@ -15,8 +15,9 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.discovery.contest import Contest, Estimator, has_finding, has_linear_laws, is_empty
+from empdyn.discovery.patterns import persistence_of
 from empdyn.discovery.specified import specify
-from empdyn.discovery.texture import ROUGH, SURELY_ROUGH, Texture, persistence_of, texture_of
+from empdyn.discovery.texture import FEWEST_ROWS, ROUGH, SURELY_ROUGH, Texture, texture_of
 from empdyn.errors import SettingError
 from empdyn.spec.analysis import Analysis
 
@@ -36,6 +37,8 @@ def settled_kind(series: Series, analysis: Analysis) -> tuple[str, list[Finding]
         raise SettingError(f"`{key}` belongs to an SDE, but `kind` is {analysis.kind}. Remove one of them.")
     if analysis.diffusion and not analysis.equations:
         raise SettingError("`diffusion` needs `equations` for the drift. To search for both, give `kind: sde` alone.")
+    if analysis.by_run and series.group is None:
+        raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
     for key in ("start", "bounds", "fixed"):
         if getattr(analysis, key) and not (analysis.equations or analysis.hypotheses):
             raise SettingError(
@@ -65,10 +68,10 @@ def _stochastic(analysis: Analysis) -> bool:
 
 def _remembers(result: Result) -> bool:
     """Whether an ODE's residuals run in stretches, as they do where noise pushes the state itself about."""
-    runs = result.series.run_of_row
-    columns = ((column[np.isfinite(column)], runs[np.isfinite(column)]) for column in result.residuals.T)
+    runs, counts = result.series.run_of_row, np.isfinite(result.residuals).sum(axis=0)
     return any(
-        len(own) and persistence_of(column, own) > max(2.5 / math.sqrt(len(own)), 0.1) for column, own in columns
+        count and persistence_of(column, runs) > max(2.5 / math.sqrt(count), 0.1)
+        for column, count in zip(result.residuals.T, counts, strict=True)
     )
 
 
@@ -228,10 +231,12 @@ def _reason(contest: Contest, texture: Texture, kind: str) -> str:
     if not texture.persistent:
         look = "No state stays near its previous value, as it would in continuous time"
     elif texture.roughness > ROUGH:
-        look = f"The paths are rough, not smooth curves under noise (by a deviance of {texture.roughness:.0f})"
+        look = "From row to row the paths are rough, as if noise pushed the states themselves about"
     elif not texture.momentum:
         look = "A change in a state does not tend to go on, as it would along a curve"
-    elif texture.rows < 16:
+    elif "ode" not in contest.results:
+        look = "A change in a state goes on too little for the paths to be smooth curves under noise"
+    elif texture.rows < FEWEST_ROWS:
         look = "So few rows can show no noise in the dynamics"
     else:
         look = "The data look like smooth curves under independent noise"

@@ -8,10 +8,11 @@ from empdyn.base.arrays import Floats, Ints
 from empdyn.base.series import Series
 from empdyn.base.signals import is_stepwise
 from empdyn.discovery.outliers import suspects
+from empdyn.discovery.patterns import about_run_means, beyond_chance, persistence_of
 from empdyn.discovery.roughness import roughness
 
 _MOST_ROWS = 100_000
-_FEWEST_ROWS = 16
+FEWEST_ROWS = 16
 _CLEAR = 2.8
 ROUGH, SURELY_ROUGH = 6.0, 25.0
 
@@ -31,21 +32,15 @@ class Texture:
     rough_inputs: bool
 
 
-def persistence_of(values: Floats, runs: Ints) -> float:
-    """The correlation of neighbouring values, about the mean of their run."""
-    centred = values - (np.bincount(runs, values) / np.maximum(np.bincount(runs), 1))[runs]
-    return float((centred[1:] * centred[:-1])[np.diff(runs) == 0].sum() / (centred @ centred + 1e-300))
-
-
 def _persistent(values: Floats, runs: Ints) -> bool:
     """By the neighbours' correlation, at the scale of a row and of blocks of rows, where a faint curve shows."""
     if persistence_of(values, runs) > min(_CLEAR / np.sqrt(len(values)), 0.4):
         return True
-    centred = values - (np.bincount(runs, values) / np.maximum(np.bincount(runs), 1))[runs]
+    centred = about_run_means(values, runs)
     for blocks in (4, 16) if len(values) >= 48 else ():
         sums = np.array([each.sum() / np.sqrt(len(each)) for each in np.array_split(centred, blocks)])
         ratio = sums @ sums / (blocks - 1) / (centred.var() + 1e-300)
-        if (ratio ** (1 / 3) - 1) / np.sqrt(2 / 9 / (blocks - 1)) > _CLEAR:
+        if beyond_chance(ratio, blocks - 1) > _CLEAR:
             return True
     return False
 
@@ -80,7 +75,7 @@ def texture_of(series: Series, order: int = 1) -> Texture:
     seen = [(column[np.isfinite(column)], series.run_of_row[np.isfinite(column)]) for column in columns]
     rows = max((len(runs) for _, runs in seen), default=0)
     persistence = max((persistence_of(*each) for each in seen), default=1.0)
-    if rows < _FEWEST_ROWS * len(series.runs) and rows < 10 * _FEWEST_ROWS:
+    if rows < FEWEST_ROWS * len(series.runs) and rows < 10 * FEWEST_ROWS:
         # So few rows cannot show that they are no curve, unless they zigzag.
         return Texture(rows, 0.0, persistence, persistence > -0.2, 1.0, False)
     evidence = [roughness(series, column, order) for column in columns]

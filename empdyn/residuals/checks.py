@@ -22,7 +22,7 @@ _CHECKS = {
 }
 _MEMORY = {
     "ode": "Allow more terms or delays, look for a missing state or input, or try `kind: sde` if shocks persist.",
-    "sde": "Look for a missing term, state or input, or try `order: 2`. A negative first lag is measurement noise.",
+    "sde": "Look for a missing term, state or input, or try `order: 2`.",
     "map": "Raise `max_lag`, allow more terms, or look for a missing state or input.",
 }
 _SPREAD = {
@@ -32,7 +32,7 @@ _SPREAD = {
 }
 
 
-def advice(test: str, kind: Kind) -> str:
+def _advice(test: str, kind: Kind) -> str:
     """What to try when a test fails."""
     return {
         "Ljung–Box": f"One residual predicts the next, so the intervals may be too narrow. {_MEMORY[kind]}",
@@ -41,7 +41,8 @@ def advice(test: str, kind: Kind) -> str:
         "Breusch–Pagan": f"The spread changes with the state or an input. {_SPREAD[kind]}",
         "Jarque–Bera": "The residuals are skewed or heavy-tailed. Check the largest for recording errors, "
         "try `errors: log` for a positive quantity, and take intervals from the block bootstrap.",
-        "Runs": f"The signs of the residuals follow a pattern. {_MEMORY[kind]}",
+        "Runs": "The signs of the residuals follow a pattern. See in their sequence where the law strays to one side, "
+        "and look for a term, an input or a change of regime that acts there.",
     }[test]
 
 
@@ -88,7 +89,7 @@ def run_tests(
         "statistic": outcomes[:, 0],
         "p_value": outcomes[:, 1],
         "passed": passed,
-        "advice": [advice(test, kind) if ok is False else "" for test, ok in zip(_CHECKS, passed, strict=True)],
+        "advice": [_advice(test, kind) if ok is False else "" for test, ok in zip(_CHECKS, passed, strict=True)],
     }
     return pd.DataFrame(columns, index=pd.Index(list(_CHECKS), name="test"))
 

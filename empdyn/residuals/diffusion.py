@@ -13,7 +13,7 @@ from empdyn.base.formula import to_text
 from empdyn.base.result import Result
 from empdyn.discovery.regression.diffusion import main_leaf
 from empdyn.discovery.regression.direct import Predictor
-from empdyn.discovery.regression.table import Table, constants_of
+from empdyn.discovery.regression.table import Table, packed
 from empdyn.residuals.steps import Steps
 from empdyn.spec.analysis import Analysis
 from empdyn.spec.regression import DiffusionForm, DiffusionMethod
@@ -48,7 +48,7 @@ def diffusion_of(result: Result, steps: Steps, state: str, analysis: Analysis) -
     model, chosen = result.model, analysis.noise.form
     shocks = steps.noise.shocks(state, steps.laws[state], steps.constants)
     own_law = model.noise_laws.get(state, steps.laws[state])
-    constants = constants_of([own_law], model.constants, result.series.runs, model.by_run)
+    constants = packed([own_law], model.constants, result.series.runs, model.by_run)
     own = Predictor(own_law, shocks, constants)(constants.values)
     if state not in model.noise_laws:
         own = model.scatter[state].deviation(own) if state in model.scatter else np.zeros(len(shocks))

@@ -1,5 +1,7 @@
 """The choice among normal, Student's t and skew-normal residuals."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ def compare_distributions(residuals: Floats) -> pd.DataFrame:
     fits = {
         "normal": (np.nan, 0.0, 1.0),
         "t": _maximize(stats.t, unit, (6.0, 0.0, 0.8), (0.5, 200.0)),
-        "skew-normal": _maximize(stats.skewnorm, unit, (2 * side, -side, 1.4), (-50.0, 50.0)),
+        "skew-normal": _maximize(stats.skewnorm, unit, (2 * side, -side, 1.4), (-50.0, 50.0), _skew_penalty),
     }
     rows = {}
     for name, (shape, location, scale) in fits.items():
@@ -42,7 +44,20 @@ def frozen(name: str, row: Any) -> Any:
     return _FAMILIES[name](*shapes, loc=row["location"], scale=row["scale"])
 
 
-def _maximize(family: Any, sample: Floats, start: tuple[float, ...], shapes: tuple[float, float]) -> tuple[float, ...]:
+def _skew_penalty(shape: float) -> float:
+    """From Azzalini and Arellano-Valle (2013). The likeliest skewness of a few rows is often infinite."""
+    return 0.876 * math.log1p(0.856 * shape**2)
+
+
+def _maximize(
+    family: Any,
+    sample: Floats,
+    start: tuple[float, ...],
+    shapes: tuple[float, float],
+    penalty: Callable[[float], float] = lambda shape: 0.0,
+) -> tuple[float, ...]:
+    def loss(values: Floats) -> float:
+        return penalty(values[0]) / len(sample) - family.logpdf(sample, *values).mean()
+
     # SciPy's own `fit` has no bounds, and wanders for long when the data are nearly normal.
-    bounds = [shapes, (None, None), (1e-6, None)]
-    return tuple(optimize.minimize(lambda x: -family.logpdf(sample, *x).mean(), start, bounds=bounds).x)
+    return tuple(optimize.minimize(loss, start, bounds=[shapes, (None, None), (1e-6, None)]).x)

@@ -13,8 +13,8 @@ from empdyn.discovery.regression.direct import Regression, regress
 from empdyn.discovery.regression.gls import Gls, Tables, iterate
 from empdyn.discovery.regression.lattice import lattice_of, leaves_in
 from empdyn.discovery.regression.rates import NoiseEstimator, rates_of
-from empdyn.discovery.regression.reporting import for_refit
-from empdyn.discovery.regression.table import Constants, constants_of, stretches
+from empdyn.discovery.regression.table import Constants, packed, stretches
+from empdyn.discovery.reporting import own_settings
 from empdyn.errors import DataError, FitError
 from empdyn.spec.analysis import Analysis
 
@@ -69,8 +69,8 @@ def steps_of(result: Result, analysis: Analysis) -> Steps:
     if min(map(len, tables.values())) < _FEWEST_STEPS:
         raise DataError(f"Fewer than {_FEWEST_STEPS} steps join rows in which every state is observed.")
     tables = {state: table.take(stretches(len(table), _MOST_ROWS)) for state, table in tables.items()}
-    limits = for_refit(result, False)[0]
-    constants = constants_of(list(model.laws.values()), model.constants, series.runs, model.by_run, limits)
+    limits = own_settings(result)
+    constants = packed(list(model.laws.values()), model.constants, series.runs, model.by_run, limits)
     noise = NoiseEstimator(series, tables, analysis, model.kind == "sde")
     if model.kind == "map" and not model.by_run:
         noise.levels = {state: call("abs", model.numeric(law)) for state, law in model.laws.items() if leaves_in([law])}

@@ -14,7 +14,7 @@ from empdyn.base.measurement import Measurement
 from empdyn.discovery.estimate import refit
 from empdyn.discovery.regression.direct import regress
 from empdyn.discovery.regression.gls import Gls, bounded_weights, iterate
-from empdyn.discovery.regression.table import constants_of, table_of
+from empdyn.discovery.regression.table import packed, table_of
 from empdyn.spec.regression import GlsSettings
 
 CLASSICAL = {"against": "derivative", "threads": 1}
@@ -120,9 +120,7 @@ def level_fits(targets):
         [variable("x")], np.ones((len(targets), 1)), targets, np.ones(len(targets)), np.zeros(len(targets), int)
     )
     laws = {"x": parameter("m")}
-    return {"x": table}, lambda tables, _: regress(
-        laws, tables, {"x": Measurement()}, constants_of([laws["x"]], {"m": 1})
-    )
+    return {"x": table}, lambda tables, _: regress(laws, tables, {"x": Measurement()}, packed([laws["x"]], {"m": 1}))
 
 
 def test_a_settled_deviance_alone_is_not_convergence():
@@ -138,7 +136,7 @@ def test_the_first_iterate_is_chosen_where_its_form_predicts_best():
     worse = {"x": number(4)}
 
     def changing(weighted, last):
-        return regress(worse, weighted, last.errors, constants_of([], {})) if last else solve(weighted, last)
+        return regress(worse, weighted, last.errors, packed([], {})) if last else solve(weighted, last)
 
     gls, _ = iterate(tables, changing, lambda _: {"x": np.ones(40)}, GlsSettings())
     assert gls.converged and gls.selected_iteration == 0 and gls.scores.score[0] < gls.scores.score[1]

@@ -6,6 +6,7 @@ from scipy import stats
 
 import empdyn
 from empdyn.discovery.estimate import refit
+from empdyn.discovery.regression.table import stretches
 
 AR2 = {"x": "a*x + b*lag(x, 1)"}
 RICKER = {"x": "x*exp(r*(1 - x/K))"}
@@ -136,7 +137,5 @@ def test_what_cannot_be_fitted_is_refused(equations, rows, words):
 
 
 def test_the_sample_of_a_long_record_has_the_rows_asked_for():
-    from empdyn.discovery.regression.table import stretches
-
     assert stretches(1_000_000, 10_000).sum() == 10_000
     assert stretches(500, 10_000).all()

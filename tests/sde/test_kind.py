@@ -81,7 +81,7 @@ def test_a_random_walk_has_no_drift_and_white_noise_no_dynamics():
     assert walk.model.equations == white.model.equations == {"x": 0}
     assert float(walk.model.diffusion["x"]) == pytest.approx(1, rel=0.1)
     assert white.model.observation_noise == pytest.approx({"x": 1}, rel=0.1)
-    assert "random walk" in finding(walk, "nothing_found") and "No dynamics" in finding(white, "nothing_found")
+    assert "random walk" in finding(walk, "nothing_found") and "constant level" in finding(white, "nothing_found")
 
 
 def test_false_discoveries_are_rare():

@@ -16,9 +16,9 @@ from empdyn.discovery.regression.direct import Regression, regress
 from empdyn.discovery.regression.gls import Tables, iterate
 from empdyn.discovery.regression.map_fitting import NO_CONSTANTS
 from empdyn.discovery.regression.rates import NoiseEstimator, Rates, rates_of
-from empdyn.discovery.regression.reporting import for_refit
-from empdyn.discovery.regression.table import constants_of
+from empdyn.discovery.regression.table import packed
 from empdyn.discovery.regression.verdict import with_verdict
+from empdyn.discovery.reporting import own_settings, warm_start
 from empdyn.discovery.specified import specify, with_states
 from empdyn.discovery.starts import regressed_starts
 from empdyn.errors import DataError, FitError, SettingError
@@ -57,8 +57,6 @@ def _iterated(
 def discover(series: Series, analysis: Analysis) -> Result:
     """Search for the law of each state's derivative."""
     _check(analysis)
-    if analysis.by_run and series.group is None:
-        raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
     rates = rates_of(series, analysis)
     search = DerivativeSearch(rates, analysis, _stochastic(analysis))
     noise = NoiseEstimator(series, search.tables, analysis, _stochastic(analysis))
@@ -91,9 +89,7 @@ def _fit_form(
         targets[table.where, column] = table.target
     starts = [warm] if warm else regressed_starts(laws, first.leaves, first.rows, targets[first.where], analysis)
     nodes = list(laws.values())
-    fits = [
-        regress(laws, rates.tables, errors, constants_of(nodes, each, series.runs, by_run, analysis)) for each in starts
-    ]
+    fits = [regress(laws, rates.tables, errors, packed(nodes, each, series.runs, by_run, analysis)) for each in starts]
     if not fits or (best := min(fits, key=lambda each: each.deviance)).deviance == math.inf:
         raise FitError(NO_CONSTANTS)
     tables = {state: with_memory(table, best.means[state]) for state, table in rates.tables.items()}
@@ -106,7 +102,7 @@ def _fit_form(
         values += [{name: abs(value) for name, value in each.items()} for each in values]
         if not values:
             raise FitError(NO_CONSTANTS)
-        noise.forms[state] = law, [constants_of([law], each, series.runs, by_run, analysis) for each in values]
+        noise.forms[state] = law, [packed([law], each, series.runs, by_run, analysis) for each in values]
     return _iterated(
         rates, tables, lambda weighted, last: regress(laws, weighted, errors, (last or best).constants), noise
     )
@@ -121,7 +117,7 @@ def fit(series: Series, analysis: Analysis) -> Result:
 
 def refit(result: Result, series: Series, warm: bool) -> Result:
     """Differentiate other data afresh, and fit the result's form to them."""
-    model, (analysis, start) = result.model, for_refit(result, warm)
+    model, analysis, start = result.model, own_settings(result), warm_start(result) if warm else None
     # A rolling median has no constants to refit, and is taken again.
     noise_laws = {
         state: law for state, law in model.noise_laws.items() if names([law], "par") or state in analysis.diffusion

@@ -13,11 +13,11 @@ from empdyn.base.findings import Finding
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.result import Result, parameter_table
+from empdyn.discovery.patterns import bends, redundancy
 from empdyn.discovery.regression.diffusion import Amplitude
 from empdyn.discovery.regression.gls import Gls, Iterate
 from empdyn.discovery.regression.rates import Rates
-from empdyn.discovery.regression.reporting import fit_findings, ranges_of
-from empdyn.discovery.regression.structure import bends, redundancy
+from empdyn.discovery.reporting import ranges_of
 from empdyn.discovery.scoring import covariance
 from empdyn.spec.analysis import Analysis
 
@@ -152,7 +152,7 @@ def derivative_result(
         (
             *rates.findings,
             *_findings(chosen, residuals, gls, analysis, estimated, bool(amplitudes)),
-            *fit_findings(fit.constants, undetermined, fit.converged),
+            *fit.constants.findings(undetermined, fit.converged),
         ),
         tables={"derivative_fit": pd.concat(points, ignore_index=True), **gls.as_tables()},
         final_state=dict(zip(series.runs, levels, strict=True)),

@@ -10,21 +10,14 @@ from empdyn.base.expression import variable
 from empdyn.base.measurement import Measurement
 from empdyn.base.series import Series
 from empdyn.base.workers import thread_map
+from empdyn.discovery.patterns import persistence_of, redundancy
 from empdyn.discovery.regression.direct import Regression, regress
 from empdyn.discovery.regression.extras import forcing_terms
 from empdyn.discovery.regression.law import Law
 from empdyn.discovery.regression.pool import Pool, demanded_leaves
 from empdyn.discovery.regression.rates import Rates, derivative_errors
-from empdyn.discovery.regression.structure import redundancy
 from empdyn.discovery.regression.table import Table, stretches
-from empdyn.discovery.regression.verdict import (
-    Candidate,
-    Verdict,
-    candidates_of,
-    combined,
-    decide,
-    with_names,
-)
+from empdyn.discovery.regression.verdict import Candidate, Verdict, candidates_of, combined, decide, with_names
 from empdyn.discovery.rules import allowed_operators
 from empdyn.discovery.session import Session
 from empdyn.discovery.starts import size_of
@@ -46,9 +39,8 @@ def with_memory(table: Table, mean: Floats) -> Table:
 def _is_white(series: Series, state: str) -> bool:
     """Whether one measurement says nothing of the next, so that whatever a smoother makes of them is noise."""
     values = series.values[:, series.states.index(state)]
-    centred = values[np.isfinite(values)] - np.nanmean(values)
-    correlation = centred[1:] @ centred[:-1] / (centred @ centred + 1e-300)
-    return state not in series.rates and correlation < min(2.5 / np.sqrt(len(centred)), 0.3)
+    chance = min(2.5 / np.sqrt(np.isfinite(values).sum()), 0.3)
+    return state not in series.rates and persistence_of(values, np.zeros(len(values), np.int64)) < chance
 
 
 class DerivativeSearch:

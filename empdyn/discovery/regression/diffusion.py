@@ -10,12 +10,12 @@ from empdyn.base.arrays import Floats
 from empdyn.base.expression import ONE, Node, call, number, power, total, with_numbers
 from empdyn.base.series import Series
 from empdyn.discovery.description import law_length
+from empdyn.discovery.patterns import bends, redundancy
 from empdyn.discovery.problem import weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.regression.direct import Predictor
 from empdyn.discovery.regression.lattice import leaves_in
-from empdyn.discovery.regression.structure import bends, redundancy
-from empdyn.discovery.regression.table import Constants, Table, constants_of, stretches, table_of
+from empdyn.discovery.regression.table import Constants, Table, packed, stretches, table_of
 from empdyn.discovery.scoring import IMPOSSIBLE, Evaluation, minimize
 from empdyn.discovery.terms import Equation, equation_from, named, term_of
 from empdyn.spec.analysis import Analysis
@@ -85,7 +85,7 @@ def fit_amplitude(law: Node, constants: Constants, table: Table, iterations: int
 def _of_equation(equation: Equation, table: Table, root: bool = False) -> Amplitude:
     naming = named([equation], taken={leaf.name for leaf in table.leaves})
     law = call("sqrt", naming.laws[0]) if root else naming.laws[0]
-    return fit_amplitude(law, constants_of([law], naming.values), table)
+    return fit_amplitude(law, packed([law], naming.values), table)
 
 
 def _polynomial(table: Table, degree: int) -> Amplitude:
@@ -123,7 +123,7 @@ def _smooth(table: Table, window: int | None) -> Amplitude:
         held = call("min", call("max", table.leaves[along], number(low)), number(high))
         pieces.append(call("mul", number(slope), call("sub", held, number(low))))
     law = total([number(sizes[0]), *pieces])
-    return replace(fit_amplitude(law, constants_of([], {}), table), count=len(knots))
+    return replace(fit_amplitude(law, packed([], {}), table), count=len(knots))
 
 
 def _symbolic(whole: Table, analysis: Analysis, angles: Sequence[str], extra: Sequence[Node]) -> Amplitude:

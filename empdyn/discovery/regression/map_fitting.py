@@ -10,9 +10,11 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, names, parameter, with_numbers
 from empdyn.base.measurement import Measurement
+from empdyn.discovery.counts import COUNTS
 from empdyn.discovery.magnitudes import magnitudes
+from empdyn.discovery.patterns import is_rounding
 from empdyn.discovery.regression.direct import Predictor, Regression, regress
-from empdyn.discovery.regression.families import COUNTS, families_for, family_price, standardized
+from empdyn.discovery.regression.families import families_for, family_price, standardized
 from empdyn.discovery.regression.filtering import SHARES, Filter, Filtered, Noise, initial_name
 from empdyn.discovery.regression.lattice import Lattice, depth_of, leaves_in
 from empdyn.discovery.regression.noise import (
@@ -24,8 +26,7 @@ from empdyn.discovery.regression.noise import (
     pair_count,
     simplest_noise,
 )
-from empdyn.discovery.regression.structure import is_rounding
-from empdyn.discovery.regression.table import Constants, Table, constants_of, stretches
+from empdyn.discovery.regression.table import Constants, Table, packed, stretches
 from empdyn.discovery.starts import drawn_starts, regressed_starts, size_of
 from empdyn.errors import DataError, FitError
 from empdyn.spec.analysis import Analysis
@@ -81,7 +82,7 @@ def map_constants(
     values = {name: values[state] for name, state in hidden.items() if state in values} | {**values}
     analysis = analysis.model_copy(update={"fixed": analysis.fixed | known})
     nodes = [*laws.values(), *map(parameter, hidden)]
-    return constants_of(nodes, values, lattice.series.runs, [*by_run, *varying], analysis)
+    return packed(nodes, values, lattice.series.runs, [*by_run, *varying], analysis)
 
 
 def starts_for(laws: Mapping[str, Node], lattice: Lattice, analysis: Analysis) -> list[dict[str, float]]:

@@ -10,13 +10,13 @@ from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
 from empdyn.base.result import Result, parameter_table
 from empdyn.discovery.outliers import listed
+from empdyn.discovery.patterns import bends, is_rounding, remembers
 from empdyn.discovery.regression.families import NOISE_CONSTANTS
 from empdyn.discovery.regression.filtering import Filter, Filtered
 from empdyn.discovery.regression.lattice import Lattice, leaves_in
 from empdyn.discovery.regression.map_fitting import Fit, predictions
 from empdyn.discovery.regression.noise import as_fields, correlation_of, noisiest, pair_count, split_noise
-from empdyn.discovery.regression.reporting import fit_findings, ranges_of
-from empdyn.discovery.regression.structure import bends, is_rounding, remembers
+from empdyn.discovery.reporting import outlier_finding, ranges_of
 from empdyn.discovery.scoring import covariance
 from empdyn.spec.analysis import Analysis
 
@@ -120,7 +120,7 @@ def map_result(fit: Fit, whole: Lattice, outliers: Bools, analysis: Analysis) ->
         ranges=ranges_of(series.states, levels) | ranges_of(series.inputs, series.input_values),
         scatter=scatter,
     )
-    findings = [*_misfits(fit, lattice, means, residuals), *fit_findings(constants, undetermined, fit.converged)]
+    findings = [*_misfits(fit, lattice, means, residuals), *constants.findings(undetermined, fit.converged)]
     tables = {"noise": _noise_table(process, measured, lattice)}
     if measured:
         noisy = ", ".join(f'"{state}"' for state in measured)
@@ -131,11 +131,7 @@ def map_result(fit: Fit, whole: Lattice, outliers: Bools, analysis: Analysis) ->
         findings.append(Finding("measurement_noise", "info", message))
     if outliers.any():
         tables["outliers"] = listed(series, outliers[lattice.places], means[lattice.places])
-        message = (
-            f"{outliers.sum()} {'cell lies' if outliers.sum() == 1 else 'cells lie'} far from the law, and the next "
-            "row does not follow on. These are listed and given no weight; `outliers: keep` fits every cell."
-        )
-        findings.append(Finding("outliers", "warning", message))
+        findings.append(outlier_finding(outliers, "far from the law, and the next row does not follow on"))
     # Cells with too little history are scored as if nothing had been found, so that laws of any lag compare.
     deviance = fit.deviance - gain + float(lattice.null_deviances()[np.isnan(residuals)].sum())
     final_state, final_covariance = _ends(fit, lattice, means, matrix)

@@ -9,6 +9,7 @@ import numpy as np
 from empdyn.base.expression import ONE, Node, variable
 from empdyn.base.measurement import Measurement
 from empdyn.base.workers import thread_map
+from empdyn.discovery.patterns import bends, is_rounding, remembers
 from empdyn.discovery.regression.direct import regress
 from empdyn.discovery.regression.extras import as_growth, forcing_terms, growth_terms
 from empdyn.discovery.regression.families import families_for
@@ -20,7 +21,6 @@ from empdyn.discovery.regression.map_fitting import Fit, finished, require_steps
 from empdyn.discovery.regression.noise import may_be_measured
 from empdyn.discovery.regression.pool import Pool, demanded_leaves
 from empdyn.discovery.regression.screen import likely_lags, most_lag
-from empdyn.discovery.regression.structure import bends, is_rounding, remembers
 from empdyn.discovery.regression.table import Table, stretches
 from empdyn.discovery.regression.verdict import Candidate, Verdict, candidates_of, combined, decide, with_names
 from empdyn.discovery.rules import allowed_operators

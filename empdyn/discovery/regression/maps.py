@@ -16,8 +16,8 @@ from empdyn.discovery.regression.map_outliers import without_outliers
 from empdyn.discovery.regression.map_result import map_result
 from empdyn.discovery.regression.map_search import search
 from empdyn.discovery.regression.noise import joined_noise, process_noise
-from empdyn.discovery.regression.reporting import for_refit
 from empdyn.discovery.regression.verdict import with_verdict
+from empdyn.discovery.reporting import own_settings, warm_start
 from empdyn.discovery.session import Session
 from empdyn.discovery.specified import specify, with_states
 from empdyn.errors import SettingError
@@ -32,7 +32,6 @@ def _check(series: Series, analysis: Analysis) -> None:
     for refused, message in (
         (analysis.order == 2, "A map has no second derivative. Leave out `order`: lag(x, 1) is the row before."),
         (analysis.diffusion, "A map has no `diffusion`. Choose how its steps scatter with `errors`, or use kind: sde."),
-        (analysis.by_run and series.group is None, "`by_run` needs `group`, the column that tells the runs apart."),
         (
             analysis.initial_time is not None or set(analysis.initial) & set(observed),
             "A map starts from its first row. `initial` is for its unobserved states, and `initial_time` for ODEs.",
@@ -91,7 +90,7 @@ def _fixed_lags(law: Node, analysis: Analysis) -> Node:
 
 def refit(result: Result, series: Series, warm: bool) -> Result:
     """Fit the result's form and kind of noise to other data."""
-    model, (analysis, start) = result.model, for_refit(result, warm)
+    model, analysis, start = result.model, own_settings(result), warm_start(result) if warm else None
     lattice = lattice_of(with_states(series, model.states), model.step)
     noise = (
         joined_noise(model)

@@ -10,7 +10,9 @@ from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, number
 from empdyn.base.measurement import Measurement
 from empdyn.base.model import Model
-from empdyn.discovery.regression.families import COUNTS, family_price
+from empdyn.discovery.counts import COUNTS
+from empdyn.discovery.patterns import is_rounding
+from empdyn.discovery.regression.families import family_price
 from empdyn.discovery.regression.filtering import (
     MEASURED,
     MEASURED_SHARE,
@@ -22,7 +24,6 @@ from empdyn.discovery.regression.filtering import (
     Noise,
 )
 from empdyn.discovery.regression.lattice import Lattice
-from empdyn.discovery.regression.structure import is_rounding
 from empdyn.discovery.starts import size_of
 from empdyn.spec.analysis import Analysis
 

@@ -13,18 +13,17 @@ from empdyn.base.expression import Node, names
 from empdyn.base.measurement import Measurement
 from empdyn.base.series import Series
 from empdyn.discovery.evolution import evolve
+from empdyn.discovery.patterns import bends
 from empdyn.discovery.problem import Problem, weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.regression.direct import regress
 from empdyn.discovery.regression.families import NOISE_CONSTANTS, family_price, standardized
 from empdyn.discovery.regression.lattice import depth_of, leaves_in
 from empdyn.discovery.regression.law import Law, Prices
-from empdyn.discovery.regression.structure import bends
-from empdyn.discovery.regression.table import Table, constants_of
+from empdyn.discovery.regression.table import Table, packed
 from empdyn.discovery.rules import rules_for
 from empdyn.discovery.session import Session
-from empdyn.discovery.terms import Equation, Term, named
-from empdyn.discovery.terms import constants_of as inner_constants
+from empdyn.discovery.terms import Equation, Term, constants_of, named
 from empdyn.errors import FitError
 from empdyn.spec.analysis import Analysis
 from empdyn.spec.law import SearchSettings
@@ -107,12 +106,12 @@ class Pool:
         """Fit and keep a law. One that is impossible, or breaks a rule, scores infinity."""
         key = (*law.key, errors.family)
         before = self.judged.get(key)
-        if before and before.score < math.inf and not any(map(inner_constants, (t.node for t in law.equation.terms))):
+        if before and before.score < math.inf and not any(map(constants_of, (t.node for t in law.equation.terms))):
             return before
         naming = named([law.equation], [law.known])
         parameters = names(naming.laws, "par")
         values = naming.values | law.run_values(parameters, self.runs)
-        constants = constants_of(naming.laws, values, self.runs, [parameters[i] for i in law.varying])
+        constants = packed(naming.laws, values, self.runs, [parameters[i] for i in law.varying])
         tables, families = {self.state: self.table}, {self.state: errors}
         fit = regress({self.state: naming.laws[0]}, tables, families, constants, _TOLERANCE)
         typical = np.median(by_run := fit.constants.values[constants.places], axis=0)

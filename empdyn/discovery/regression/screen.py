@@ -10,6 +10,7 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, variable
 from empdyn.base.series import Series
+from empdyn.discovery.patterns import SLIGHT
 from empdyn.discovery.regression.families import PRECISION
 from empdyn.discovery.regression.lattice import Lattice, depth_of, lagged, lattice_of, source_of, step_of
 from empdyn.discovery.regression.table import Table, stretches
@@ -105,6 +106,10 @@ def _sketches(table: Table, state: str) -> Iterator[_Sketch]:
         yield _Sketch(score, [listed[i] for i in chosen], coefficients, columns, 1 - squares / (gram[-1, -1] + floor))
 
 
+def _best_sketch(table: Table, state: str) -> _Sketch:
+    return min(_sketches(table, state), key=lambda each: each.score)
+
+
 def _forward(gram: Floats, prices: Floats, count: int, floor: float) -> tuple[list[int], float]:
     """Add columns while they pay their price, looking one past a column that does not. The target is the last."""
     left, chosen, spent = gram.copy(), list[int](), 0.0
@@ -154,8 +159,10 @@ def screen(series: Series, analysis: Analysis) -> Screen | None:
         table = lattice.table(state, [*_leaves(lattice, 0), *lags])
         if len(table) < FEWEST_STEPS:
             return None
-        best.append(min(_sketches(table, state), key=lambda each: each.score))
-        depths.append(depth_of(_lags_in(best[-1], table)))
+        best.append(_best_sketch(table, state))
+        # Among so many lags, one pays its price by chance now and then.
+        if lags and best[-1].score < _best_sketch(table.on(_leaves(lattice, 0)), state).score - SLIGHT * len(table):
+            depths.append(depth_of(_lags_in(best[-1], table)))
         scores.append(best[-1].score + nulls[:, column].sum() - nulls[table.where, column].sum())
     null_score = float(whole.null_deviances().sum()) + len(best) * math.log(len(whole))
     gain = nulls.sum() + len(best) * math.log(len(lattice)) - sum(scores)

@@ -1,15 +1,18 @@
 """The rows of a regression, and the constants that are fitted to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from empdyn.base.arrays import Bools, Floats, Ints
 from empdyn.base.expression import Node, names
+from empdyn.base.findings import Finding
 from empdyn.base.model import run_constant
 from empdyn.discovery.regression.families import PRECISION
+from empdyn.discovery.reporting import optimum_findings
 from empdyn.discovery.starts import limits_of, size_of
 from empdyn.spec.analysis import Analysis
 
@@ -86,11 +89,15 @@ class Constants:
     def free(self) -> Bools:
         return self.low < self.high
 
+    def findings(self, undetermined: Bools, converged: bool) -> Iterator[Finding]:
+        pressed = self.free & ((self.values == self.low) | (self.values == self.high))
+        return optimum_findings(compress(self.names, undetermined), compress(self.names, pressed), converged)
+
     def named(self) -> dict[str, float]:
         return dict(zip(self.names, self.values.tolist(), strict=True))
 
 
-def constants_of(
+def packed(
     laws: Sequence[Node],
     values: Mapping[str, float],
     runs: tuple[str, ...] = ("",),

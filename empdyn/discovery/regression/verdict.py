@@ -11,16 +11,16 @@ from empdyn.base.expression import Node, names, with_numbers
 from empdyn.base.findings import Finding
 from empdyn.base.formula import quoted, to_text
 from empdyn.base.model import Model
-from empdyn.base.result import Result, Rival
+from empdyn.base.result import Result
 from empdyn.base.series import Series
-from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
+from empdyn.discovery.front import Entry, choose
 from empdyn.discovery.regression.law import Law
 from empdyn.discovery.regression.pool import Pool, Scored
-from empdyn.discovery.regression.table import Constants, constants_of
+from empdyn.discovery.regression.table import Constants, packed
+from empdyn.discovery.rivalry import terms_of, with_rivals
 from empdyn.discovery.terms import named
 from empdyn.errors import SettingError, suggest
 
-_MOST_RIVALS = 3
 _MOST_SWAPS = 60
 
 
@@ -35,6 +35,10 @@ class Candidate(NamedTuple):
     @property
     def key(self) -> tuple[object, ...]:
         return tuple(law.key for law in self.laws)
+
+    @property
+    def terms(self) -> set[tuple[int, str]]:
+        return terms_of(law.equation for law in self.laws)
 
 
 def combined(parts: Sequence[Scored]) -> Candidate:
@@ -70,7 +74,7 @@ def with_names(
     values = dict(naming.values)
     for node, law in zip(naming.laws, laws, strict=True):
         values |= law.run_values(names([node], "par"), series.runs)
-    constants = constants_of(naming.laws, values, series.runs, [*varying, *by_run])
+    constants = packed(naming.laws, values, series.runs, [*varying, *by_run])
     return dict(zip(series.states, naming.laws, strict=True)), constants
 
 
@@ -129,14 +133,11 @@ def with_verdict(result: Result, verdict: Verdict, nothing: Mapping[str, str], s
         own = {name: result.model.constants[name] for name in names(result.model.noise_laws.values(), "par")}
         return replace(result.model, laws=laws, constants=constants.named() | own, by_run=constants.by_run)
 
-    def shapes(candidate: Candidate) -> set[tuple[int, str]]:
-        return {(index, shape) for index, law in enumerate(candidate.laws) for shape in law.equation.shape}
+    def is_unlike(candidate: Candidate) -> bool:
+        return len(verdict.empty) < len(series.states) and not candidate.terms > chosen.terms
 
-    others = [each for each in verdict.candidates if shapes(each) != shapes(chosen)]
-    # The chosen law with a further term that the data do not need is no other explanation.
-    unlike = [] if len(verdict.empty) == len(series.states) else [e for e in others if not shapes(e) > shapes(chosen)]
-    close = [each for each in unlike if abs(each.score - chosen.score) < RIVAL_MARGIN][:_MOST_RIVALS]
-    rivals = tuple(Rival(model(each), each.score - chosen.score) for each in close)
+    others = [(each, each.score - chosen.score) for each in verdict.candidates if each.terms != chosen.terms]
+    result = with_rivals(result, others, is_unlike, model)
     findings = [
         Finding(
             "nothing_found",
@@ -146,19 +147,10 @@ def with_verdict(result: Result, verdict: Verdict, nothing: Mapping[str, str], s
         )
         for state in verdict.empty
     ]
-    if rivals:
-        message = (
-            f"The data cannot tell this law from {'; '.join(rivals[0].model.lines())}"
-            + (f", nor from {len(rivals) - 1} more" if len(rivals) > 1 else "")
-            + ". More rows, above all over a wider range of the states, would separate them."
-        )
-        findings.append(Finding("rivals", "warning", message))
     front = verdict.front.assign(**{name: verdict.front[name] + shift for name in ("deviance", "mdl", "aic", "bic")})
     return replace(
         result,
         findings=(*findings, *result.findings),
         front=front,
-        rivals=rivals,
-        runner_up=model((unlike or others)[0]) if others else None,
         tables={"support": support(verdict, series.states), **result.tables},
     )

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
-from empdyn.base.arrays import Floats
 from empdyn.base.expression import is_linear
 from empdyn.base.findings import Finding
 from empdyn.base.result import Result
+from empdyn.discovery.patterns import SLIGHT, memory_of
+from empdyn.discovery.reporting import optimum_findings, outlier_finding
 from empdyn.discovery.sde.likelihood import correlation_name
 from empdyn.discovery.sde.noises import wanted
 from empdyn.discovery.sde.optimum import Fit
@@ -18,36 +18,8 @@ from empdyn.discovery.starts import limits_of
 
 CLEAR = 3.5
 """Standard errors beyond which a pattern in the residuals is no chance."""
-_SLIGHT = 0.004
-"""A share of the residuals' variance too small to call a misfit, however long the record."""
-_LAGS = 10
 COARSE, _CLOSURE = 0.1, 0.6
 _FEW_RELAXATIONS = 10
-
-
-class Memory(NamedTuple):
-    """How far standardized residuals can be predicted from their own past."""
-
-    clear: bool = False
-    ratio: float = 1.0
-    """The portmanteau statistic over its value by chance."""
-    inflation: float = 1.0
-    """The factor by which the variance of their mean exceeds that of independent ones."""
-
-
-def memory_of(residuals: Floats) -> Memory:
-    seen = residuals[np.isfinite(residuals)]
-    count, lags = len(seen), range(1, min(_LAGS, len(seen) // 5) + 1)
-    if len(lags) < 2 or not seen.any():
-        return Memory()
-    seen, squares = seen / np.sqrt(seen @ seen), seen**2 / (seen @ seen)
-    correlations = np.array([seen[lag:] @ seen[:-lag] for lag in lags])
-    # Noise whose size comes in bursts makes sample correlations larger, and is allowed for.
-    chance = max(sum(squares[lag:] @ squares[:-lag] for lag in lags), 0.5 * len(lags) / count)
-    ratio = float(correlations @ correlations / chance)
-    if (ratio ** (1 / 3) - 1) / np.sqrt(2 / (9 * len(lags))) < CLEAR - 0.5 or (ratio - 1) * chance < _SLIGHT:
-        return Memory()
-    return Memory(True, ratio, max(1 + 2 * float(correlations.sum()), 1.0))
 
 
 def lacking(fit: Fit, columns: list[int]) -> list[tuple[str, str]]:
@@ -56,7 +28,7 @@ def lacking(fit: Fit, columns: list[int]) -> list[tuple[str, str]]:
     cells = broad_cells(working.arguments[:, columns])
     for key in working.scores:
         pooled = working.pooled(key, columns, cells)
-        if pooled.lack_of_fit > CLEAR and pooled.unexplained > _SLIGHT * pooled.within:
+        if pooled.lack_of_fit > CLEAR and pooled.unexplained > SLIGHT * pooled.within:
             found.append(key)
     return found
 
@@ -122,22 +94,11 @@ def _sampling(fit: Fit) -> Iterator[Finding]:
 def findings_of(fit: Fit, result: Result, undetermined: list[str]) -> Iterator[Finding]:
     model, record = result.model, fit.record
     yield from _misfits(fit)
-    if not fit.converged:
-        yield Finding(
-            "convergence", "warning", "The fit stopped before it had settled. Give `start` values or `bounds`."
-        )
-    if undetermined:
-        message = f"The data do not determine {', '.join(undetermined)} separately. Fix one, or simplify the formulas."
-        yield Finding("unidentified", "warning", message)
     given = zip(model.parameters, *limits_of(model.parameters, record.analysis), strict=True)
     pressed = [name for name, low, high in given if low < high and model.constants.get(name) in (low, high)]
-    if pressed:
-        yield Finding(
-            "bound", "warning", f"{', '.join(pressed)} stopped at a bound, where an interval is only a guide."
-        )
+    yield from optimum_findings(undetermined, pressed, fit.converged)
     if record.outliers.any():
-        message = f"{record.outliers.sum()} cells leap from both their neighbours. They are listed and given no weight;"
-        yield Finding("outliers", "warning", f"{message} `outliers: keep` fits them.")
+        yield outlier_finding(record.outliers, "far from the rows on both sides")
     if model.noise_laws:
         constant = all(law.op == "par" for law in model.noise_laws.values())
         rest = (

@@ -10,9 +10,10 @@ from empdyn.base.expression import Node, names, parameter, walk
 from empdyn.base.model import Model
 from empdyn.base.result import Result
 from empdyn.base.series import Series
+from empdyn.discovery.reporting import own_settings
 from empdyn.discovery.sde import noises
 from empdyn.discovery.sde.likelihood import correlation_name, noise_name
-from empdyn.discovery.sde.optimum import FINE, Fit, maximize, tried
+from empdyn.discovery.sde.optimum import FINE, Fit, maximize, maximize_from_afar, tried
 from empdyn.discovery.sde.outcome import bare_result, full_result
 from empdyn.discovery.sde.record import Record, record_of, with_euler_steps
 from empdyn.discovery.sde.starts import starts_for, with_values
@@ -81,12 +82,7 @@ def _from_scratch(record: Record, model: Model, prepared: Callable[[Model, dict[
     """The best of rough fits from the most likely automatic starts."""
     models = [prepared(with_values(model, values), variances) for values, variances in starts_for(record, model)]
     trials = sorted((tried(record, each) for each in models), key=lambda each: each.deviance)[:_FITTED_STARTS]
-    fits = []
-    for trial in trials:
-        if trial.deviance < math.inf:
-            # A floor under the variance lets a start that takes it near zero find its way out.
-            eased = trial.deviance > 2 * record.observations + tried(record, trial.model, 0.02).deviance
-            fits.append(maximize(record, maximize(record, trial.model, least=0.02).model if eased else trial.model))
+    fits = [maximize_from_afar(trial, 2 * record.observations) for trial in trials if trial.deviance < math.inf]
     if not fits:
         raise FitError(
             "No constants were found with which the drift and the diffusion are defined over the data. "
@@ -116,10 +112,7 @@ def _checked(fit: Fit) -> Fit:
 
 def refit(result: Result, series: Series, warm: bool) -> Result:
     """The result's form, with its measurement errors and correlations, fitted to other data."""
-    old = result.model
-    analysis = result.analysis
-    if not analysis.equations:
-        analysis = analysis.model_copy(update={"start": {}, "bounds": {}, "fixed": {}})
+    old, analysis = result.model, own_settings(result)
     record = record_of(with_states(series, old.states), analysis)
     if result.estimator == "euler":
         record = with_euler_steps(record)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from empdyn.base.expression import ZERO, Node, call, factors, product
 from empdyn.base.model import Model
+from empdyn.discovery.rivalry import terms_of
 from empdyn.discovery.sde.likelihood import correlation_name
 from empdyn.discovery.sde.noises import extras
 from empdyn.discovery.terms import Equation, Naming, Term, named
@@ -41,9 +42,9 @@ def shape_of(form: Form) -> tuple[object, ...]:
     return tuple(part.shape for part in form)
 
 
-def terms_of(form: Form) -> set[tuple[int, str]]:
-    """Each term's shape, with the number of its part."""
-    return {(index, shape) for index, part in enumerate(form) for shape in part.equation.shape}
+def extends(form: Form, other: Form) -> bool:
+    """Whether the form has every term of the other, and more."""
+    return terms_of(part.equation for part in form) > terms_of(part.equation for part in other)
 
 
 def flattened(form: Form) -> list[Equation]:
@@ -69,18 +70,11 @@ def model_of(form: Form, like: Model, known: Sequence[Collection[Term]]) -> tupl
     taken = {*like.variables, like.time, *like.inputs}
     naming = named([part.equation for part in form], [*known, *[()] * count], taken)
     laws = [part.law(node) for part, node in zip(form, naming.laws, strict=True)]
-    model = replace(
-        like,
-        laws=dict(zip(like.states, laws[:count], strict=True)),
-        noise_laws={state: law for state, law in zip(like.states, laws[count:], strict=True) if law != ZERO},
-        constants=naming.values | extras(like),
-    )
-    for first, second in combinations(model.states, 2):
-        if first not in model.noise_laws or second not in model.noise_laws:
-            model = replace(
-                model, constants={k: v for k, v in model.constants.items() if k != correlation_name(first, second)}
-            )
-    return model, naming
+    noise_laws = {state: law for state, law in zip(like.states, laws[count:], strict=True) if law != ZERO}
+    void = {correlation_name(*pair) for pair in combinations(like.states, 2) if not set(pair) <= set(noise_laws)}
+    constants = naming.values | {name: value for name, value in extras(like).items() if name not in void}
+    drifts = dict(zip(like.states, laws[:count], strict=True))
+    return replace(like, laws=drifts, noise_laws=noise_laws, constants=constants), naming
 
 
 def refreshed(form: Form, naming: Naming, model: Model) -> Form:

@@ -9,12 +9,12 @@ from empdyn.discovery.front import RIVAL_MARGIN
 from empdyn.discovery.rewrites import rewritten
 from empdyn.discovery.sde import noises
 from empdyn.discovery.sde.form import Form, Part, changed, model_of, refreshed, shape_of
-from empdyn.discovery.sde.optimum import Fit, maximize, tried
+from empdyn.discovery.sde.optimum import Fit, maximize, maximize_from_afar, tried
 from empdyn.discovery.sde.proposals import Proposers
 from empdyn.discovery.sde.record import Record
 from empdyn.discovery.terms import Naming
 
-_FLOOR, _EASED = 0.02, 10.0
+_EASED = 10.0
 _REJUDGED = 4
 
 
@@ -44,7 +44,7 @@ class Judge:
     def score(self, candidate: Candidate) -> float:
         if not self.proposers.admits(candidate.form):
             return math.inf
-        return noises.price(candidate.fit) + self.proposers.length(candidate.form)
+        return noises.price(candidate.fit) + self.proposers.prices.length(candidate.form)
 
     def ranked(self) -> list[Candidate]:
         return sorted(self._candidates.values(), key=lambda each: (self.score(each), each.fit.deviance))
@@ -73,12 +73,8 @@ class Judge:
             return None
         self._fitted.add(key)
         start = self.glance(form, like)
-        model = start.fit.model
         varying = any(part.equation.shape != ("1",) for part in form[len(like.states) :])
-        if varying and tried(self.record, model, _FLOOR).deviance < start.fit.deviance - _EASED:
-            # A proposed variance can fall to zero at a few rows. A floor under it lets the fit find its way out.
-            model = maximize(self.record, model, least=_FLOOR).model
-        fit = maximize(self.record, model)
+        fit = maximize_from_afar(start.fit, _EASED) if varying else maximize(self.record, start.fit.model)
         self.passes += fit.passes
         return self.keep(start.with_fit(fit))
 
@@ -102,7 +98,7 @@ class Judge:
         return kept
 
     def rerootings(self, candidate: Candidate) -> Iterator[Form]:
-        """The form with each diffusion's terms moved under the root, or out of it.
+        """The form with the diffusions' terms moved under the root, or out of it: all at once, then one at a time.
 
         Where a variance nears zero, the likelihood turns on a few rows, and the proposers' pooled rows can mislead.
         """
@@ -111,19 +107,20 @@ class Judge:
         for index in range(len(self.proposers.states), len(form)):
             if len(form[index].equation.terms) > 1 and (part := self.proposers.rerooted(form[index], rows)):
                 changes[index] = part
-        yield from [changed(form, changes)] if changes else []
+        yield from [changed(form, changes)] if len(changes) > 1 else []
+        yield from (changed(form, {index: part}) for index, part in changes.items())
 
     def simplifications(self, candidate: Candidate) -> Iterator[Form]:
         """Forms with a term dropped or an exponent made whole that might score nearly as well."""
         form, count = candidate.form, len(self.proposers.states)
-        length = self.proposers.length(form)
+        length = self.proposers.prices.length(form)
         for index, part in enumerate(form):
             for term, name in enumerate(candidate.naming.coefficient_names[index]):
                 simpler = changed(form, {index: without(part, term)})
                 noiseless = index >= count and len(part.equation.terms) == 1
                 if name is None or not self.proposers.admits(simpler) or noiseless:
                     continue
-                if candidate.fit.excess_without(name) < length - self.proposers.length(simpler) + RIVAL_MARGIN:
+                if candidate.fit.excess_without(name) < length - self.proposers.prices.length(simpler) + RIVAL_MARGIN:
                     yield simpler
             for (equation,) in rewritten([part.equation]):
                 if len(equation.terms) == len(part.equation.terms):

@@ -17,6 +17,7 @@ from empdyn.discovery.starts import limits_of
 ROUGH, FINE = 3.0, 1e-4
 """Gains in deviance below which a fit takes its last step: while candidates are compared, and for the one reported."""
 _ALMOST_ONE = 1 - 1e-8
+_FLOOR = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,3 +116,14 @@ def maximize(record: Record, model: Model, tolerance: float = ROUGH, least: floa
     matrix = information(linearized[-1], len(values))[0] if linearized else None
     passes = evaluation.cache_info().currsize + len(linearized) * (len(values) + 1)
     return Fit(record, likelihood.at(values), last.deviance, tuple(bounds), matrix, converged, passes)
+
+
+def maximize_from_afar(start: Fit, margin: float) -> Fit:
+    """A start's variance can fall to zero at a few rows. A floor under it lets the fit find its way out.
+
+    The floor is used first where it takes more than `margin` off the deviance.
+    """
+    record, model = start.record, start.model
+    if tried(record, model, _FLOOR).deviance < start.deviance - margin:
+        model = maximize(record, model, least=_FLOOR).model
+    return maximize(record, model)

@@ -83,7 +83,7 @@ def stationary(model: Model, observed: Floats) -> pd.DataFrame | None:
     middle = int(np.searchsorted(grid, np.median(observed)))
     blocked = np.flatnonzero(~(np.isfinite(drift + amplitude) & (amplitude * np.sign(amplitude[middle]) > 0)))
     first, stop = blocked[blocked <= middle].max(initial=-1) + 1, blocked[blocked >= middle].min(initial=len(grid))
-    if stop - first < _POINTS:
+    if stop - first < _POINTS or not drift.any():
         return None
     inside = slice(first, stop)
     logarithm = _integral(2 * drift[inside] / amplitude[inside] ** 2, step) - np.log(amplitude[inside] ** 2)

@@ -1,38 +1,28 @@
 """Proposals for the drift and the diffusion, from the shared proposers on pooled rows."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import ONE, names, variable, walk
-from empdyn.discovery.description import constant_count
+from empdyn.base.expression import variable
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.library import evaluate
 from empdyn.discovery.problem import Problem, weighted_problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rules import allowed_operators
-from empdyn.discovery.sde.doubts import memory_of
 from empdyn.discovery.sde.forcing import is_forcing
-from empdyn.discovery.sde.form import Form, Part
+from empdyn.discovery.sde.form import Form, Part, changed
+from empdyn.discovery.sde.prices import Prices
 from empdyn.discovery.sde.record import Record
 from empdyn.discovery.sde.working import Pooled
-from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, term_of
+from empdyn.discovery.terms import Equation, constants_of, equation_from
 
-_ANY_DRIFT = 3.5
-"""A random walk seems to revert to its mean far more often than χ² says (Dickey and Fuller), so a drift pays extra."""
-_VARYING_DIFFUSION = 3.0
-_ROOT, _BARE_CURVE = 2.5, 3.0
-"""The usual noise laws are a straight amplitude or a polynomial variance, so any other pays for each odd term."""
 _MOST_DIFFUSION_TERMS = 4
 _REWEIGHTINGS = 4
-_MOST_CAUTION = 6.0
-_WILD = 12.0
-_WAVE = 5.0
-"""A sine of a state that is no angle is, over a modest range, a cheap imitation of a polynomial. It pays extra."""
 
 
 class Option(NamedTuple):
@@ -44,7 +34,7 @@ class Option(NamedTuple):
 
 
 class Proposers:
-    """Proposes, and prices, the parts of an SDE in the variables, the inputs and, where the user allows it, time."""
+    """Proposes the parts of an SDE in the variables, the inputs and, where the user allows it, time."""
 
     def __init__(self, record: Record, stop: Callable[[], bool]) -> None:
         series, search = record.series, record.analysis.search
@@ -60,70 +50,12 @@ class Proposers:
         self.diffusions = Proposer(self.states, self.leaves, rows, plain, series.angles)
         self.known = [self.drifts.rules[state].known for state in self.states]
         self._roots = (False, True) if "sqrt" in allowed_operators(search) else (False,)
-        self.tails = dict.fromkeys(self.states, 1.0)
-        """How much more than normal ones the squares of each state's residuals scatter. They mislead as much more."""
-        self.inflation = self.caution = 1.0
-        """Factors on the price of a first term, and of the others. They exceed 1 while the residuals have memory."""
-
-    def calibrate(self, residuals: Floats) -> None:
-        """Set the prices by the residuals of the best law so far.
-
-        Residuals with memory show that no such law is the whole truth. A long record would then make every detail
-        seem significant, so a term must gain more, the more is left unexplained.
-        """
-        for state, column in zip(self.states, residuals.T, strict=True):
-            # A few wild residuals say that the variance is wrong there, and must not bar its correction.
-            squares = column[np.isfinite(column)] ** 2
-            squares = np.minimum(squares, _WILD * np.quantile(squares, 0.9) + 1e-300)
-            self.tails[state] = max(float(np.var(squares / (squares.mean() + 1e-150))) / 2, 1.0)
-        memories = [memory_of(column) for column in residuals.T]
-        self.caution = min(math.sqrt(max(each.ratio for each in memories)), _MOST_CAUTION)
-        self.inflation = min(max(each.inflation for each in memories), self.caution)
+        self.prices = Prices(record, self.drifts)
 
     def admits(self, form: Form) -> bool:
         return all(
             self.drifts.rules[state].admits(part.equation) for state, part in zip(self.states, form, strict=False)
         )
-
-    def length(self, form: Form) -> float:
-        """The description length of the form and its constants."""
-        count, parsimony = len(self.states), self.record.analysis.search.parsimony
-        drifts = [part.equation for part in form[:count]]
-        length, firsts = self.drifts.length(self.states, drifts) + sum(map(self._waves, drifts)), 0.0
-        for equation, known in zip(drifts, self.known, strict=True):
-            length += self._constants(term for term in equation.terms if term not in known)
-            length += parsimony * _ANY_DRIFT * bool(equation.terms)
-            if any(term not in known for term in equation.terms):
-                firsts += self._constants([term_of(ONE)]) + parsimony * _ANY_DRIFT
-        length = self.inflation * firsts + self.caution * (length - firsts)
-        return length + sum(map(self._diffusion_length, self.states, form[count:]))
-
-    def _waves(self, equation: Equation, inputs: Sequence[str] = ()) -> float:
-        amounts = {*self.record.variables, *inputs} - set(self.record.series.angles)
-        waves = [node for term in equation.terms for node in walk(term.node) if node.op in ("sin", "cos")]
-        return (
-            _WAVE
-            * self.record.analysis.search.parsimony
-            * sum(bool(amounts & set(names([node], "var"))) for node in waves)
-        )
-
-    def _constants(self, terms: Iterable[Term]) -> float:
-        count, rows = sum(map(constant_count, terms)), self.record.observations / len(self.states)
-        return count * math.log(rows) * rows / max(rows - count - 1, 1)
-
-    def _diffusion_length(self, state: str, part: Part) -> float:
-        terms = part.equation.terms
-        if not terms:
-            return 0.0
-        curves = sum(len(term.atoms) + sum(n for _, n in term.powers) > 1 for term in terms)
-        root = _ROOT * (1 + sum(len(term.atoms) for term in terms))
-        # A constant noise is the starting point, and its form costs nothing.
-        varying = equation_from(pair for pair in part.equation.pairs() if pair[0].shape != "1")
-        prior = _VARYING_DIFFUSION + (root if part.rooted else _BARE_CURVE * curves) if varying.terms else 0.0
-        form = self.diffusions.length([state], [varying]) + self._waves(varying, self.record.series.inputs)
-        form += self.record.analysis.search.parsimony * prior
-        least = self._constants(terms[:1]) / constant_count(terms[0])
-        return least + self.caution * self.tails[state] * (form + self._constants(terms) - least)
 
     def _values(self, part: Part, rows: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -161,18 +93,20 @@ class Proposers:
         """Drifts for one state, the most promising first."""
         if not len(pooled.rows):
             return []
-        state, time = self.states[index], self.record.series.time
+        state, time, prices = self.states[index], self.record.series.time, self.prices
         # Pooling blurs time, so a periodic forcing stays as it is and the rest is proposed anew.
         waves = [pair for pair in form[index].equation.pairs() if is_forcing(pair[0], time)]
         current = Part(equation_from(pair for pair in form[index].equation.pairs() if pair not in waves))
         target = np.nan_to_num(self._values(current, pooled.rows)) + pooled.corrections
         problem = weighted_problem(pooled.rows, target, pooled.precisions)
-        problem = replace(problem, observations=pooled.observations / self.inflation, rest=problem.rest + pooled.within)
+        problem = replace(
+            problem, observations=pooled.observations / prices.inflation, rest=problem.rest + pooled.within
+        )
 
         def score(part: Part) -> float:
             misses = target - self._values(part, pooled.rows)
             squares = pooled.precisions @ misses**2 + problem.rest + 1e-300
-            return pooled.observations * math.log(squares) + self.length((*form[:index], part, *form[index + 1 :]))
+            return pooled.observations * math.log(squares) + prices.length(changed(form, {index: part}))
 
         found = self._proposed(self.drifts, state, problem, current.equation, evolved)
         return [
@@ -203,7 +137,7 @@ class Proposers:
             # A cell's estimate is about a scaled χ². Measurement error can take it below zero, which says no more.
             deviance = 2 * pooled.precisions @ (np.maximum(estimates, 0) / variances + np.log(variances))
             deviance += 2 * pooled.precisions @ (np.minimum(estimates, 0) / reference * (2 - variances / reference))
-            return float(deviance) + self._diffusion_length(state, part)
+            return float(deviance) + self.prices.of_diffusion(state, part)
 
         def problem_at(variances: Floats, rooted: bool) -> Problem:
             if rooted:
@@ -212,9 +146,7 @@ class Proposers:
                 target = (variances + estimates) / (2 * np.sqrt(variances))
                 problem = weighted_problem(pooled.rows, target, 4 * pooled.precisions / variances)
             unexplained = max(pooled.observations - len(estimates), 0.05 * pooled.observations)
-            return replace(
-                problem, observations=pooled.observations, rest=self.caution * self.tails[state] * unexplained
-            )
+            return replace(problem, observations=pooled.observations, rest=self.prices.scatter(state) * unexplained)
 
         def part_of(equation: Equation, rooted: bool) -> Part:
             if rooted and len(equation.terms) == 1:
@@ -244,16 +176,31 @@ class Proposers:
             if score(leader) > score(best) - 10:
                 break
             best, weights = leader, np.fmax(self._values(leader, pooled.rows) ** 2, 0.02 * weights)
-        return _ranked(parts, current, score)
+
+        def law_of(part: Part) -> Hashable:
+            """One term has several spellings: an amplitude has no sign, and a root can stand inside or outside."""
+            if len(part.equation.terms) != 1:
+                return part.shape
+            squares = np.nan_to_num(self._values(part, pooled.rows)) ** 2
+            return tuple(np.round(squares / (squares.max() + 1e-300), 6))
+
+        return _ranked(parts, current, score, law_of)
 
 
-def _ranked(parts: Iterable[Part], current: Part, score: Callable[[Part], float]) -> list[Option]:
-    """The best of each shape but the current one."""
-    with np.errstate(all="ignore"):
-        scored = [(score(part), part) for part in (current, *parts)]
+def _ranked(
+    parts: Iterable[Part],
+    current: Part,
+    score: Callable[[Part], float],
+    law_of: Callable[[Part], Hashable] = lambda part: part.shape,
+) -> list[Option]:
+    """The best of each shape but the current one, and of each law that several shapes can spell."""
     best: dict[tuple[object, ...], Option] = {}
-    for value, part in sorted((each for each in scored if math.isfinite(each[0])), key=lambda each: each[0]):
-        best.setdefault(part.shape, Option(value, part))
-    own = best.pop(current.shape, None)
-    base = own.change if own else min((option.change for option in best.values()), default=0.0) + 1
-    return [Option(option.change - base, option.part) for option in best.values()]
+    with np.errstate(all="ignore"):
+        scored = [Option(score(part), part) for part in (current, *parts)]
+        for option in sorted((each for each in scored if math.isfinite(each.change)), key=lambda each: each.change):
+            best.setdefault(option.part.shape, option)
+        own = best.get(current.shape)
+        spelled = {law_of(option.part): option for option in reversed(best.values())}
+    options = sorted((each for each in spelled.values() if each is not own), key=lambda each: each.change)
+    base = own.change if own else min((option.change for option in options), default=0.0) + 1
+    return [Option(option.change - base, option.part) for option in options]

@@ -12,6 +12,7 @@ from empdyn.base.series import Series
 from empdyn.base.signals import interpolate
 from empdyn.discovery.counts import check_family
 from empdyn.discovery.outliers import screens
+from empdyn.discovery.reporting import ranges_of
 from empdyn.discovery.sde.kalman import Rows
 from empdyn.discovery.sde.spikes import spikes
 from empdyn.errors import DataError, SettingError
@@ -47,11 +48,8 @@ class Record:
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
-        columns = zip(
-            (*self.variables, *self.series.inputs), (*self.levels.T, *self.series.input_values.T), strict=True
-        )
-        hidden = set(self.series.states) - set(self.observed)
-        return {name: (float(column.min()), float(column.max())) for name, column in columns if name not in hidden}
+        ranges = ranges_of((*self.variables, *self.series.inputs), np.hstack([self.levels, self.series.input_values]))
+        return {name: ends for name, ends in ranges.items() if name in self.observed or name not in self.series.states}
 
     def columns(self, timed: bool = False) -> list[int]:
         """Among the `arguments`, the variables and the inputs; and time, if asked for."""

@@ -9,18 +9,18 @@ from empdyn.base.arrays import Ints
 from empdyn.base.expression import ONE, variable
 from empdyn.base.model import Model
 from empdyn.discovery.front import RIVAL_MARGIN
+from empdyn.discovery.patterns import persistence_of
 from empdyn.discovery.rules import allowed_operators
 from empdyn.discovery.sde import noises
 from empdyn.discovery.sde.doubts import CLEAR
 from empdyn.discovery.sde.fitting import skeleton
 from empdyn.discovery.sde.forcing import forcing
-from empdyn.discovery.sde.form import Form, Part, changed, shape_of, terms_of
+from empdyn.discovery.sde.form import Form, Part, changed, extends, shape_of
 from empdyn.discovery.sde.judge import Candidate, Judge
 from empdyn.discovery.sde.proposals import Option
 from empdyn.discovery.sde.starts import changes_of, split_noise
 from empdyn.discovery.sde.working import broad_cells, cells_of
 from empdyn.discovery.terms import Equation, equation_from, term_of
-from empdyn.discovery.texture import persistence_of
 
 _MOST_ROUNDS, _MOST_PASSES = 12, 2500
 """A search that has a law to find needs far fewer. They end one that wanders among laws which all fail."""
@@ -176,13 +176,12 @@ class Rounds:
             for change, index, part in sorted(swaps, key=lambda swap: swap[:2])
         ]
         # One that merely adds a term is of interest only if it might win.
-        terms = terms_of(best.form)
-        close = [form for change, form in forms if change < (2 if terms_of(form) > terms else RIVAL_MARGIN + 1)]
+        close = [form for change, form in forms if change < (2 if extends(form, best.form) else RIVAL_MARGIN + 1)]
         return close[: self.affordable(best)]
 
     def _round(self, best: Candidate) -> bool:
         judge = self.judge
-        self.proposers.calibrate(best.fit.residuals)
+        self.proposers.prices.calibrate(best.fit.residuals)
         for form in self._moves(best):
             if self.proposers.stop() or judge.passes > _MOST_PASSES:
                 break
@@ -200,9 +199,8 @@ class Rounds:
         for index, state in enumerate(self.states):
             best, column = judge.best, self.record.rows.values[:, index]
             # A state that forgets its past within a row may be no more than measurement error about a level.
-            seen = np.isfinite(column)
-            if noises.wanted(self.record) and persistence_of(column[seen], self.record.series.run_of_row[seen]) < 0.3:
-                like = noises.measured(self.record, best.fit.model, {state: float(np.var(column[seen]))})
+            if noises.wanted(self.record) and persistence_of(column, self.record.series.run_of_row) < 0.3:
+                like = noises.measured(self.record, best.fit.model, {state: float(np.nanvar(column))})
                 empty = dict.fromkeys((index, index + len(self.states)), Part(Equation()))
                 judge.consider(changed(best.form, empty), like)
         best = judge.best

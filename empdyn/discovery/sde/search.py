@@ -10,12 +10,13 @@ from empdyn.base.expression import size, variable
 from empdyn.base.findings import Finding
 from empdyn.base.formula import to_text
 from empdyn.base.model import Model, run_constant
-from empdyn.base.result import Result, Rival
+from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.workers import progress
-from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
+from empdyn.discovery.front import Entry, choose
+from empdyn.discovery.rivalry import with_rivals
 from empdyn.discovery.sde import noises
-from empdyn.discovery.sde.form import flattened, terms_of, unflattened
+from empdyn.discovery.sde.form import extends, flattened, unflattened
 from empdyn.discovery.sde.judge import Candidate, Judge
 from empdyn.discovery.sde.optimum import FINE, Fit, maximize
 from empdyn.discovery.sde.outcome import full_result, published
@@ -27,7 +28,6 @@ from empdyn.discovery.session import Session
 from empdyn.errors import FitError, SettingError, suggest
 from empdyn.spec.analysis import Analysis
 
-_MOST_RIVALS = 3
 _SAVED = 3
 
 
@@ -70,21 +70,13 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     front, index = choose(entries, record.observations, record.analysis.search.select)
     chosen = ranked[index]
     fit = maximize(record, noises.with_best_family(chosen.copy().fit).model, FINE)
-    others = [(model, entry.mdl - entries[index].mdl) for model, entry in zip(models, entries, strict=True)]
-    # The chosen law with a further term that the data do not need is no other explanation.
-    unlike = [
-        other for other, each in zip(others, ranked, strict=True) if not terms_of(each.form) >= terms_of(chosen.form)
-    ]
-    del others[index]
-    rivals = tuple(Rival(model, excess) for model, excess in unlike[:_MOST_RIVALS] if abs(excess) < RIVAL_MARGIN)
     result = full_result(_by_run(fit), ())
-    remarks = [*remarks, *_emptiness(result.model), *_rivalry(rivals)]
+    others = [(each, judge.score(each) - judge.score(chosen)) for each in ranked if each is not chosen]
+    result = with_rivals(result, others, lambda each: not extends(each.form, chosen.form), lambda e: published(e.fit))
     return replace(
         result,
-        findings=(*remarks, *result.findings),
+        findings=(*remarks, *_emptiness(result.model), *result.findings),
         front=front,
-        rivals=rivals,
-        runner_up=(unlike or others)[0][0] if others else None,
         tables={**result.tables, "support": _support(chosen.with_fit(fit))},
     )
 
@@ -94,8 +86,6 @@ def _by_run(fit: Fit) -> Fit:
     record, asked = fit.record, fit.record.analysis.by_run
     if not asked:
         return fit
-    if record.series.group is None:
-        raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
 
     def split(fit: Fit, name: str) -> Fit:
         model = fit.model
@@ -135,20 +125,10 @@ def _emptiness(model: Model) -> list[Finding]:
     if any(law.op != "num" or law.value for law in model.laws.values()):
         return []
     if not model.noise_laws:
-        what = "No dynamics were found: the values scatter independently about a constant level."
+        what = "The values scatter independently about a constant level."
     elif all(law.op == "par" for law in model.noise_laws.values()):
-        what = "No drift was found: the data cannot be told from a random walk."
+        what = "The data show no drift, and cannot be told from a random walk."
     else:
-        what = "No drift was found: the data wander, with a noise whose size varies."
-    advice = "The model is that null model. A longer record, or a column that drives the system, might show a law."
+        what = "The data wander without drift, under a noise whose size varies."
+    advice = "A longer record, or a column that drives the system, might show a law."
     return [Finding("nothing_found", "warning", f"{what} {advice}")]
-
-
-def _rivalry(rivals: tuple[Rival, ...]) -> list[Finding]:
-    if not rivals:
-        return []
-    message = f"The data cannot tell this law from {'; '.join(rivals[0].model.lines())}"
-    message += f", or from {len(rivals) - 1} more." if len(rivals) > 1 else "."
-    return [
-        Finding("rivals", "warning", f"{message} A longer record, or runs from far-off states, would separate them.")
-    ]

@@ -14,6 +14,7 @@ import numpy as np
 from empdyn.base.arrays import Floats, Ints, floats
 from empdyn.base.expression import call, parameter
 from empdyn.base.model import Model
+from empdyn.discovery.patterns import beyond_chance
 from empdyn.discovery.sde.likelihood import Likelihood, Trace
 from empdyn.discovery.sde.record import Record
 
@@ -50,8 +51,7 @@ class Pooled(NamedTuple):
         if not 2 <= cells <= self.observations / 3:
             return 0.0
         ratio = self.squares / cells / (self.within / (self.observations - cells) + 1e-300)
-        # The cube root makes a ratio of variances nearly normal (Wilson and Hilferty).
-        return float((ratio ** (1 / 3) - 1) / np.sqrt(2 / 9 * (1 / cells + 1 / (self.observations - cells))))
+        return beyond_chance(ratio, cells, self.observations - cells)
 
 
 @dataclass(frozen=True, eq=False)
