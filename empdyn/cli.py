@@ -13,10 +13,10 @@ import click
 from empdyn import __version__
 from empdyn.errors import EmpdynError, SettingError
 from empdyn.pipeline.options import executor_options
+from empdyn.spec.stages import STAGES
 
 _ELSEWHERE = {"recovery": "empdyn.recovery.commands", "site": "empdyn.recovery.commands"}
 _COLOURS = {"info": None, "warning": "yellow", "error": "red"}
-_STAGES = ["preprocess", "explore", "discover", "residuals", "validate", "recovery", "output"]
 _PATH = click.Path(path_type=Path)
 _settings = click.option(
     "-p", "pairs", multiple=True, metavar="KEY=VALUE", help="Set a key of the analysis file, dotted where nested."
@@ -64,7 +64,7 @@ def _near(path: Path) -> Path:
 @_settings
 @click.option("--out", type=_PATH, metavar="DIR", help="The report's folder.  [default: NAME-report]")
 @click.option("--to", "formats", multiple=True, help="Any of html, pdf, latex and docx.  [default: html,pdf]")
-@click.option("--stage", type=click.Choice(_STAGES), help="Make only this stage's page, in DIR/stages.")
+@click.option("--stage", type=click.Choice(STAGES), help="Make only this stage's page, in DIR/stages.")
 @executor_options
 def run(
     files: tuple[Path, ...], pairs: tuple[str, ...], out: Path | None, formats: tuple[str, ...], stage: Any, **pool: Any
@@ -185,7 +185,7 @@ def setup(parts: tuple[str, ...]) -> None:
 
 
 @main.command()
-@click.argument("stage", type=click.Choice(_STAGES))
+@click.argument("stage", type=click.Choice(STAGES))
 @click.option("--out", type=_PATH, metavar="FILE", help="The copy.  [default: my-STAGE.py]")
 def template(stage: str, out: Path | None) -> None:
     """Copy a stage's template, to edit it."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from empdyn.pipeline.plan import Plan
 from empdyn.pipeline.render import markdown_cell, merged, render
 from empdyn.pipeline.schedule import Failure, Schedule
 from empdyn.spec.paths import portable
-from empdyn.spec.running import STAGES, StageName
+from empdyn.spec.stages import STAGES, StageName
 from empdyn.toolchain.files import json_text
 
 
@@ -32,10 +33,14 @@ def build(
     plan: Plan, folder: Path, formats: Sequence[str], only: StageName | None = None, quiet: bool = False
 ) -> Built:
     """Make the report, or the page of `only` one stage. Nothing but the folder's cache is written to."""
-    cache = Cache(folder)
-    stages = [*plan.needs(only), only] if only else list(STAGES)
-    schedule = Schedule(plan, cache, stages, only, quiet)
-    schedule.run()
+    stages = [*plan.needs(only), only] if only else STAGES
+    with closing(Schedule(plan, Cache(folder), stages, only, quiet)) as schedule:
+        schedule.run()
+        return _assembled(schedule, formats)
+
+
+def _assembled(schedule: Schedule, formats: Sequence[str]) -> Built:
+    plan, cache, stages, only = schedule.plan, schedule.cache, schedule.stages, schedule.forced
     ran, failure = schedule.ran, schedule.failure
     shown = stages[: stages.index(failure.stage) + 1] if failure else [only] if only else stages
     paths = {name: path for stage in shown for name, path in cache.products(stage).items()}
@@ -47,7 +52,7 @@ def build(
     cells.append(markdown_cell(provenance.appendix(plan.analysis, plan.files)))
     if only in (None, "discover"):
         files["results.json"] = json_text(_results(plan, cache, only)).encode()
-    if formats and not quiet:
+    if formats and not schedule.quiet:
         print(f"Rendering {', '.join(formats)}", file=sys.stderr)
     documents, warnings = render(cells, front_matter(plan.analysis), paths, formats, only or "report")
     if not only:

@@ -17,7 +17,7 @@ from typing import Any
 from empdyn.pipeline.plan import STATE, Plan
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.paths import given
-from empdyn.spec.running import STAGES, StageName
+from empdyn.spec.stages import STAGES, StageName
 from empdyn.toolchain.files import files_under, write_atomically
 
 NOTEBOOK = "notebook.ipynb"
@@ -59,9 +59,9 @@ class Cache:
         write_atomically(self.root / stage / "trace.json", json.dumps(trace))
 
     def saved_by(self, stages: Sequence[StageName]) -> dict[str, Any]:
-        """What these finished stages have saved, by name."""
-        records = [read_json(self.root / each / "done.json") for each in stages]
-        return {name: entry for record in records if record for name, entry in record["saved"].items()}
+        """What these stages had saved when they finished, or have saved so far, by name."""
+        records = [read_json(self.root / each / "done.json") or self.trace(each) for each in stages]
+        return {name: entry for record in records for name, entry in record["saved"].items()}
 
     def finish(self, stage: StageName, key: str) -> None:
         record = self.trace(stage) | {"key": key, "files": list(self.products(stage))}

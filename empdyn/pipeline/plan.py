@@ -12,7 +12,7 @@ from empdyn.pipeline.render import FIGURES
 from empdyn.spec.analysis import Analysis
 from empdyn.spec.paths import input_files, portable
 from empdyn.spec.report import ReportSettings
-from empdyn.spec.running import STAGES, StageName
+from empdyn.spec.stages import STAGES, StageName
 from empdyn.toolchain.files import code_digest, digest, file_digest, files_under, shipped
 
 STATE = ".empdyn"

@@ -16,7 +16,7 @@ from empdyn.pipeline.render import FORMATS, formats_from
 from empdyn.pipeline.schedule import Failure
 from empdyn.spec.analysis import Analysis, analysis_from
 from empdyn.spec.file import settings_of
-from empdyn.spec.running import STAGES, StageName
+from empdyn.spec.stages import STAGES, StageName
 
 DEFAULT_FORMATS = ("html", "pdf")
 

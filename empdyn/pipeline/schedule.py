@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
 from threading import Condition
 from typing import TYPE_CHECKING, NamedTuple
 
 from empdyn.base.workers import cores
 from empdyn.pipeline.cache import NOTEBOOK, Cache
 from empdyn.pipeline.plan import Plan
-from empdyn.spec.running import STAGES, StageName
+from empdyn.spec.stages import STAGES, StageName
 from empdyn.toolchain import julia
 
 if TYPE_CHECKING:
@@ -41,7 +40,13 @@ class Schedule:
         self._finished: set[StageName] = set()
         self._stopped: set[StageName] = set()
         self._running: dict[StageName, Kernel] = {}
+        self._kernels: list[Kernel] = []
         self._taken = 0
+
+    def close(self) -> None:
+        """Clear up after the kernels. They were killed when their work ended, so a later call has less to wait for."""
+        for kernel in self._kernels:
+            kernel.close()
 
     def run(self) -> None:
         self.cache.write_plan(self.plan)
@@ -63,9 +68,9 @@ class Schedule:
         # A second kernel imports every library again, which pays only in a whole run with a core to spare.
         if not searching or self.forced or analysis.templates or (analysis.threads or cores()) == 1:
             return [self.stages]
-        # The searches share a kernel, and with it one Julia.
-        second: list[StageName] = ["discover", "validate" if analysis.appendix.replicates == 0 else "recovery"]
-        return [[stage for stage in STAGES if stage not in second], second]
+        # The searches share a kernel, and with it one Julia. With no recovery test, it has time to validate.
+        second = {"discover", "recovery", "validate"} if analysis.appendix.replicates == 0 else {"discover", "recovery"}
+        return [[stage for stage in STAGES if stage not in second], [stage for stage in STAGES if stage in second]]
 
     def _is_current(self, stage: StageName) -> bool:
         return stage != self.forced and self.cache.is_current(stage, self.plan)
@@ -73,25 +78,36 @@ class Schedule:
     def _work(self, lane: Sequence[StageName]) -> None:
         kernel = None
         try:
-            with ExitStack() as stack:
-                for stage in lane:
-                    if self._is_unchanged(stage):
-                        continue
-                    if kernel is None:
-                        from empdyn.pipeline.kernel import Kernel
-
-                        kernel = stack.enter_context(closing(Kernel(self.quiet, self.plan.template(stage))))
+            for stage in lane:
+                if not self._is_unchanged(stage):
+                    kernel = kernel or self._started(stage)
                     self._execute(stage, kernel)
         except _StoppedError:
             pass
         except BaseException:
             self._stop(STAGES)
             raise
+        finally:
+            if kernel:
+                kernel.kill()
+
+    def _started(self, first: StageName) -> "Kernel":
+        from empdyn.pipeline.kernel import Kernel
+
+        kernel = Kernel(self.quiet, self.plan.template(first))
+        self._kernels.append(kernel)
+        return kernel
+
+    def _may_start(self, stage: StageName) -> bool:
+        # Beside a running preprocess stage, the search needs only the series, and not its survey or its figures.
+        early = stage == "discover" and "preprocess" in self.ran and "series" in self.cache.trace("preprocess")["saved"]
+        return early or self._finished.issuperset(self.plan.needs(stage))
 
     def _wait(self, stage: StageName) -> None:
-        """Return when the stages that this one needs have finished."""
+        """Return when the stage has what it needs."""
         with self._changed:
-            self._changed.wait_for(lambda: stage in self._stopped or self._finished.issuperset(self.plan.needs(stage)))
+            while stage not in self._stopped and not self._may_start(stage):
+                self._changed.wait(0.02 if stage == "discover" else None)
             if stage in self._stopped:
                 raise _StoppedError
 

@@ -14,7 +14,7 @@ from empdyn.base.storage import summary
 from empdyn.errors import SettingError, suggest
 from empdyn.pipeline.cache import Cache, read_json
 from empdyn.pipeline.plan import STATE
-from empdyn.spec.running import STAGES, StageName
+from empdyn.spec.stages import STAGES, StageName
 from empdyn.toolchain.files import digest, write_atomically
 
 _Value = TypeVar("_Value")

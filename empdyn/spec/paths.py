@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from empdyn.spec.analysis import Analysis
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 CHECKPOINT = "search.checkpoint"
 PATH_KEYS = ("data", "validation.draws", *(f"templates.{stage}" for stage in STAGES), CHECKPOINT)

@@ -1,12 +1,9 @@
 """Settings for how a report is made, and for batches."""
 
-from typing import Any, Literal, get_args
+from typing import Any
 
 from empdyn.spec.section import Section
-
-StageName = Literal["preprocess", "explore", "discover", "residuals", "validate", "recovery", "output"]
-STAGES: tuple[StageName, ...] = get_args(StageName)
-"""In the order in which they run."""
+from empdyn.spec.stages import StageName
 
 
 class RunSettings(Section):

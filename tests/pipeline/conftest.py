@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 HEAD = """# %% tags=["parameters"]
 folder = "."

@@ -9,7 +9,7 @@ import empdyn
 from empdyn.cli import main
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.file import settings_of
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import empdyn
 from empdyn.cli import main
 from empdyn.pipeline.folder import claimed
 from empdyn.pipeline.verification import differences_between
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 
 import empdyn
 from empdyn.pipeline.plan import Plan
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 AS_SHIPPED = {"templates": None, "threads": 2}
 
@@ -41,3 +41,20 @@ def test_a_failure_stops_later_stages_and_lets_earlier_ones_finish(project, tmp_
 def test_a_stage_alone_runs_only_those_that_it_needs(project, tmp_path):
     report = empdyn.run(project, AS_SHIPPED, out=tmp_path / "out", formats=(), stage="validate")
     assert report.ran == ("preprocess", "discover", "validate")
+
+
+def test_the_search_starts_once_the_series_is_saved_and_is_kept_for_a_rerun(project, tmp_path):
+    found = str(tmp_path / "found")
+    append(project.with_name("discover.py"), f"open({found!r}, 'w')")
+    wait = f"import os, time\nany(os.path.exists({found!r}) or time.sleep(0.05) for _ in range(2000)) or 1 / 0"
+    append(project.with_name("preprocess.py"), wait)
+    assert empdyn.run(project, AS_SHIPPED, out=tmp_path / "out", formats=()).ran == STAGES
+    assert empdyn.run(project, AS_SHIPPED | {"title": "New"}, out=tmp_path / "out", formats=()).ran == ()
+
+
+def test_a_stage_that_is_waiting_for_a_failed_search_never_runs(project, tmp_path, capsys):
+    append(project.with_name("discover.py"), "1 / 0")
+    with pytest.raises(empdyn.EmpdynError, match="The discover stage failed"):
+        empdyn.run(project, AS_SHIPPED, out=tmp_path / "out", formats=())
+    assert "residuals" not in capsys.readouterr().err
+    assert {path.stem for path in (tmp_path / "out/notebooks").iterdir()} == set(STAGES[:3])

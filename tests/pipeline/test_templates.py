@@ -1,5 +1,5 @@
 import empdyn
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 
 def test_each_shipped_template_runs_on_a_fresh_kernel(project, tmp_path):
