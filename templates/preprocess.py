@@ -34,7 +34,7 @@ page.show(data.sampling(series, surveyed, page.names))
 # %% [markdown]
 # ## Derivatives
 #
-# Differencing magnifies noise, and smoothing flattens real changes. Each method strikes its own balance.
+# Differencing magnifies noise and smoothing flattens real changes, so an estimated rate is a compromise.
 
 # %%
 # | output: asis

@@ -42,6 +42,7 @@ def constants_table(
     bare = [name if name in model.parameters else name.partition("[")[0] for name in parameters.index]
     writer = Writer(names, discrete=model.kind == "map")
     where = [places.get(name, [(None, None)])[0] for name in bare]
+    terms = terms and any(term for _, term in where)
     known = [None if row.std_error != 0 else "fixed" for row in rows]
     columns: dict[str, Iterable[object] | None] = {
         "Constant": map(names.constant, parameters.index),

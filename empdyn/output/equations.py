@@ -78,7 +78,7 @@ def left_side(model: Model, state: str, writer: Writer) -> Piece:
         return piece(writer.variable(state, "+1"))
     if model.kind == "sde":
         return piece(_differential(notation, state if model.order == 1 else velocity(state)))
-    square = "^{2}" * (model.order - 1)
+    square = "^{2}" if model.order == 2 else ""
     above = piece(_differential(notation, state, square))
     return Piece(rf"\frac{{{above.latex}}}{{{_differential(notation, model.time)}{square}}}", above.width + 1)
 
@@ -99,7 +99,7 @@ def noise_symbol(model: Model, notation: Notation, state: str | None = None) -> 
 def right_side(model: Model, state: str, writer: Writer) -> list[Piece]:
     law, noise, notation = model.laws[state], model.noise_laws.get(state, ZERO), writer.notation
     pieces = writer.pieces(law)
-    if model.kind == "sde":
+    if model.kind == "sde" and law != ZERO:
         pieces = bracketed(pieces) if len(summands(law)) > 1 else pieces
         pieces = before(pieces, r"\," + _differential(notation, model.time))
     if noise == ZERO:

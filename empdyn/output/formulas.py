@@ -40,4 +40,6 @@ def printed(text: str, symbols: Mapping[str, str]) -> str:
         return _MARKS[match[0]]
 
     pretty = _TOKEN.sub(token, text).replace("′′", "″")
+    pretty = re.sub(r"\(0\) dt(?: \+ )?", lambda zero: "" if "+" in zero[0] else "0", pretty)
+    pretty = re.sub(r"(?<= )\(([^\s()]+)\) (?=dt|dW|noise)", r"\1 ", pretty)
     return pretty if len(pretty) <= _LONGEST else pretty[:_LONGEST].rpartition(" ")[0] + " …"

@@ -18,6 +18,11 @@ def meanings(model: Model, names: Notation) -> list[str]:
     return [name for name in named if name in labelled or names.is_renamed(name)]
 
 
+def _meaning(name: str, names: Notation) -> str:
+    unit = names.unit(name)
+    return f"in {unit}" if unit and names.label(name) == names.symbol(name).text else names.titled(name)
+
+
 def symbols_table(model: Model, names: Notation) -> Table:
     meant = meanings(model, names)
     columns = {
@@ -30,7 +35,7 @@ def symbols_table(model: Model, names: Notation) -> Table:
 
 def legend(model: Model, names: Notation, most: int | None = MOST_IN_A_SENTENCE) -> str:
     """A sentence that explains the symbols of the equations. For more than `most`, it points to `symbols_table`."""
-    parts = [f"{names.symbol(name).markdown} is {escape(names.titled(name))}" for name in meanings(model, names)]
+    parts = [f"{names.symbol(name).markdown} is {escape(_meaning(name, names))}" for name in meanings(model, names)]
     if most is not None and len(parts) > most:
         parts = ["the symbols are those of the table in the section on the law"]
     time, since = names.symbol(model.time).markdown, f" since {names.moment(0)}" if names.dated else ""
@@ -45,7 +50,7 @@ def legend(model: Model, names: Notation, most: int | None = MOST_IN_A_SENTENCE)
     if model.noise_laws:
         noise, several = f"${noise_symbol(model, names)}$", len(model.states) > 1
         meaning = "a Wiener process, read in Itô’s sense" if model.kind == "sde" else "standard normal noise"
-        parts.append(f"{'each ' * several}{noise} is {meaning}")
+        parts.append(f"{'each ' if several else ''}{noise} is {meaning}")
     parts += [
         f"the next {names.name(state)} scatters about the law’s value ({ERRORS[scatter.family]})"
         for state, scatter in list(model.scatter.items())[:4]

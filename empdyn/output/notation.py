@@ -1,6 +1,7 @@
 """What each column and constant is called: its symbol in mathematics, its label and its unit."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
@@ -8,12 +9,13 @@ from itertools import count
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from empdyn.base.expression import velocity
 from empdyn.base.model import Model
 from empdyn.base.series import Series
 from empdyn.output.formulas import printed
 from empdyn.output.numbers import number_text
 from empdyn.output.table import Cell
-from empdyn.output.text import GREEK, SUBSCRIPTS, escape, one_line
+from empdyn.output.text import GREEK, SUBSCRIPTS, escape, one_line, plural
 from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.spec.analysis import Analysis, analysis_from
 
@@ -21,6 +23,9 @@ _LETTERS = {name: letter for letter, name in GREEK.items()}
 _LATIN = "A-Za-zÀ-ÖØ-öø-ž"
 _WORD = re.compile(rf"[{_LATIN}][{_LATIN}0-9_]{{0,13}}")
 _INDEXED = re.compile(rf"({'|'.join(_LETTERS)}|[A-Za-z{''.join(GREEK)}])(?:_?([0-9]{{1,4}})|_([A-Za-z0-9]{{1,8}}))?")
+_UNIT = r"(?:[pnµμumckM]?(?:m|g|s|l|L|V|Pa|Hz|mol)|[pnµμumk][AJMNW]|K|min|h|rad|deg|°[CF]?|%|ppm)(?:[²³]|\^?-?\d)?"
+_NAME_AND_UNIT = re.compile(rf"(.*\S) ?[(\[]({_UNIT}(?:[/· ]{_UNIT})*)[)\]]")
+"""A heading such as `x (mm)`. Brackets may also hold a place or a remark, so only well-known units count."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,11 @@ class Notation:
         self.states, self.inputs, self.time, self.series = tuple(states), tuple(inputs), time, series
         self.order = settings.order
         self._labels, self._wished, self._units = settings.labels, dict(settings.symbols), dict(settings.units)
+        headed = {name: match for name in (*self.states, *self.inputs) if (match := _NAME_AND_UNIT.fullmatch(name))}
+        stems = Counter(headed[name][1] if name in headed else name for name in (*self.states, *self.inputs, time))
+        self._stems = {name: match[1] for name, match in headed.items() if stems[match[1]] == 1}
+        self._wished = self._stems | self._wished
+        self._units = {name: match[2] for name, match in headed.items()} | self._units
         if series is not None and series.time_unit:
             self._units[time] = series.time_unit
         self._symbols: dict[str, Symbol] = {}
@@ -122,7 +132,8 @@ class Notation:
             return one_line(self._labels[name])
         if name.endswith("'") and name[:-1] in self.states and name not in self.states:
             return self.label(name[:-1]) + "′"
-        return _LETTERS.get(name, one_line(name))
+        stem = self._stems.get(name, name)
+        return _LETTERS.get(stem, one_line(stem))
 
     def name(self, name: str) -> str:
         """The label, as Markdown."""
@@ -147,6 +158,11 @@ class Notation:
         return self.unit(self.time) or f"unit of {self.label(self.time)}"
 
     @property
+    def rate_word(self) -> str:
+        """What the law gives for each state."""
+        return "rate" if self.order == 1 else "acceleration"
+
+    @property
     def per(self) -> str:
         """`time_unit`, as Markdown."""
         return escape(self.time_unit)
@@ -154,9 +170,8 @@ class Notation:
     def duration(self, length: float, written: str | None = None) -> str:
         """A length of time with its unit, as Markdown."""
         unit = self.unit(self.time) or ""
-        return (
-            f"{written or number_text(length, 4)} {escape(unit)}{'s' * bool(unit in SECONDS and length != 1)}".strip()
-        )
+        unit = plural(unit, length) if unit in SECONDS else unit
+        return f"{written or number_text(length, 4)} {escape(unit)}".strip()
 
     def constant(self, name: str) -> Cell:
         """A row of a result's parameters: a constant, its value in one run, or an estimate such as `noise[x]`."""
@@ -174,7 +189,8 @@ class Notation:
 
     def formula(self, text: str, shown: str | None = None) -> Cell:
         """A formula in the parser's notation, or the part of it that is `shown`, with the columns' symbols."""
-        symbols = {name: self.symbol(name).text for name in (*self.states, *self.inputs, self.time)}
+        velocities = map(velocity, self.states) if self.order == 2 else ()
+        symbols = {name: self.symbol(name).text for name in (*self.states, *velocities, *self.inputs, self.time)}
         return Cell(text, printed(str(text if shown is None else shown), symbols))
 
     def column(self, name: str) -> Cell:
@@ -187,9 +203,19 @@ class Notation:
     def dates(self, times: ArrayLike) -> pd.DatetimeIndex | None:
         return dates_of(self.series, times) if self.series is not None and self.dated else None
 
+    @property
+    def whole_times(self) -> bool:
+        """Whether the rows lie at whole numbers of the unit of time."""
+        return self.series is not None and bool((self.series.times[:100] % 1 == 0).all())
+
     def moment(self, time: float) -> str:
         """A time as the user would give it."""
         if (dates := self.dates([time])) is None:
             return number_text(time, 6 if abs(time) < 1e6 else 12)
-        daily = self.time_unit in ("day", "week", "month", "quarter", "year")
-        return str(dates[0].strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S"))
+        date, unit = dates[0], self.time_unit
+        if unit == "quarter" and date.is_quarter_start and self.whole_times:
+            return f"{date.year}Q{date.quarter}"
+        if unit == "month" and date.is_month_start and self.whole_times:
+            return str(date.strftime("%Y-%m"))
+        daily = unit in ("day", "week", "month", "quarter", "year")
+        return str(date.strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S"))

@@ -73,15 +73,20 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(first)} {last} {final}" if first else final
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
+def plural(noun: str, count: float, irregular: str | None = None) -> str:
+    """The noun as it follows this number."""
+    return noun if count == 1 else irregular or noun + "s"
+
+
+def counted(count: int, noun: str, irregular: str | None = None) -> str:
     """`1 row`, `2,000 rows`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {plural(noun, count, irregular)}"
 
 
 def spelled(count: int, noun: str = "") -> str:
     """As `counted`, with a small number in words."""
     words = ["no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-    return f"{words[count] if count < len(words) else f'{count:,}'} {noun and noun + 's' * (count != 1)}".strip()
+    return f"{words[count] if count < len(words) else f'{count:,}'} {noun and plural(noun, count)}".strip()
 
 
 def sentence(text: str) -> str:

@@ -92,7 +92,8 @@ def _raised(word: str, power: Fraction) -> str:
     word = word if word.isalpha() or word[0] == "[" or len(word) == 1 else f"({word})"
     if power.denominator > 2:
         return f"{word}^({power})"
-    return "√" * (power.denominator == 2) + word + str(power.numerator).translate(SUPERSCRIPTS) * (power.numerator != 1)
+    root = f"√{word}" if power.denominator == 2 else word
+    return root if power.numerator == 1 else root + str(power.numerator).translate(SUPERSCRIPTS)
 
 
 def constant_units(model: Model, notation: Notation) -> dict[str, str]:

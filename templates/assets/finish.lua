@@ -55,6 +55,19 @@ local function total(lengths, cap)
   return sum
 end
 
+-- Each equation of a system gets a line of its own.
+local function stacked(inlines)
+  if select(2, pandoc.utils.stringify(inlines):gsub("= ", "")) < 2 then
+    return nil
+  end
+  for index = 2, #inlines do
+    if inlines[index].t == "Space" and (inlines[index - 1].text or ""):sub(-1) == ";" then
+      inlines[index] = pandoc.LineBreak()
+    end
+  end
+  return inlines
+end
+
 -- Pandoc takes the widths of columns from the Markdown source, which squeezes short ones until they overprint.
 -- Browsers and Typst do better by themselves; LaTeX and Word need widths once a table has to wrap.
 local function finished_table(element)
@@ -66,7 +79,14 @@ local function finished_table(element)
   for column, spec in ipairs(element.colspecs) do
     element.colspecs[column] = { spec[1], not by_itself and math.min(lengths[column], cap) / total(lengths, cap) or nil }
   end
-  return element
+  return (FORMAT == "typst" or FORMAT:match("html")) and element:walk({ Inlines = stacked }) or element
 end
 
-return { { Str = finished_text, Math = finished_math, Table = finished_table } }
+-- A figure cannot float out of the block that Typst would make of its notebook cell.
+local function unwrapped(element)
+  if FORMAT == "typst" and element.classes:includes("cell") then
+    return element.content
+  end
+end
+
+return { { Div = unwrapped, Str = finished_text, Math = finished_math, Table = finished_table } }

@@ -1,15 +1,17 @@
-// A long table continues on the next page and a short one stays whole. A tall figure floats, so that it leaves no gap.
+// A long table continues on the next page and a short one stays whole. Figures float, so that they leave no gaps, but
+// for the first, which belongs to the summary.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure: it => context {
-  let height = measure(it, width: page.width - 4.8cm).height
-  if it.kind == "quarto-float-fig" and height > 11.5cm {
+  if it.kind == "quarto-float-fig" and counter(figure.where(kind: it.kind)).at(it.location()).first() > 1 {
     place(bottom, float: true, it)
   } else {
-    // Figures keep their order.
-    if it.kind == "quarto-float-fig" { place.flush() }
+    let height = measure(it, width: page.width - 4.8cm).height
     block(width: 100%, above: 1.5em, below: 1.5em, breakable: height > 7cm, it)
   }
 }
+#show <refs>: set text(size: 8.8pt)
+#show <refs>: set block(spacing: 0.8em)
+#show heading.where(level: 1): it => place.flush() + it
 #show figure.caption: it => block(width: 100%, sticky: it.position == top, align(left, text(size: 9pt, it)))
 
 #set table(

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from empdyn.output.notation import Notation
 from empdyn.output.numbers import number_text, score, to_error
 from empdyn.output.pages.law import exact_text
 from empdyn.output.units import constant_units
+from empdyn.preprocess.prepare import prepare
 from empdyn.spec.analysis import analysis_from
 
 
@@ -186,3 +188,30 @@ def test_units_of_constants_follow_from_the_law():
         "n": "none",
         "s": "√day⁻¹",
     }
+
+
+def test_a_unit_in_a_heading_is_taken_for_one_but_a_remark_is_not():
+    names = Notation(["x (mm)", "v [m/s]", "T (°C)", "T (K)", "sales (north)"], analysis=analysis_from({"order": 2}))
+    assert [names.unit(name) for name in names.states] == ["mm", "m/s", "°C", "K", None]
+    assert [names.symbol(name).text for name in names.states] == ["x", "v", "x₁", "x₂", "x₃"]
+    assert [names.titled(name) for name in names.states[::2]] == ["x (mm)", "T (°C)", "sales (north)"]
+    assert str(names.formula("`x (mm)`'' = -2*`x (mm)'`")) == "x″ = −2·x′"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("dx = (0) dt + (0.3*x) dW", "dx = 0.3·x dW"),
+        ("dx = (0) dt", "dx = 0"),
+        ("dx = (1 - x) dt + (2) dW", "dx = (1 − x) dt + 2 dW"),
+    ],
+)
+def test_a_table_prints_an_sde_without_empty_parts(text, shown):
+    assert str(Notation(["x"]).formula(text)) == shown
+
+
+@pytest.mark.parametrize(("step", "first"), [("QS", "2001Q2"), ("MS", "2001-04"), ("W-SUN", "2001-04-01")])
+def test_a_date_is_as_fine_as_the_record(step, first):
+    table = pd.DataFrame({"date": pd.date_range("2001-04-01", periods=12, freq=step), "x": np.sin(np.arange(12))})
+    analysis = analysis_from({})
+    assert Notation.of(prepare(table, analysis), analysis).moment(0) == first

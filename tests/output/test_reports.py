@@ -17,7 +17,7 @@ from empdyn.output import page
 from empdyn.pipeline import stage
 from empdyn.spec.analysis import analysis_from
 from empdyn.spec.file import settings_of
-from empdyn.spec.running import STAGES
+from empdyn.spec.stages import STAGES
 
 ROOT = Path(__file__).resolve().parents[2]
 PREY, PREDATORS = "GDP ($bn) $x", "_a|b <b>" + "long_" * 9
@@ -165,3 +165,11 @@ def test_each_example_finds_a_law(path):
     settings = settings_of(path)
     result = empdyn.discover(settings.pop("data"), **settings)
     assert len(result.parameters) and "nothing_found" not in {finding.code for finding in result.findings}
+
+
+def test_a_failed_search_says_what_pattern_it_leaves(report):
+    times = np.arange(120) / 8
+    swing = np.exp(-times / 8) * np.cos(2 * times) + np.random.default_rng(0).normal(0, 0.02, 120)
+    text = report(pd.DataFrame({"t": times, "x": swing}), kind="ode", search={"degree": 2}, validation={"folds": 0})
+    verdict = re.search(r"\*\*No law was found.*\n\n(.*)", text)[1]
+    assert "leaves a pattern" in verdict and re.search("`order(: |=)2`", verdict) and "What to try next" in text

@@ -41,6 +41,8 @@ def record(series: Series, analysis: Analysis, names: Notation) -> str:
     unit, clock = names.unit(series.time), names.name(series.time) + (" " if names.unit(series.time) else " = ")
     if names.dated or (unit and unit.casefold() != names.label(series.time).casefold()):
         clock, end = "", end if names.dated else names.duration(series.times.max(), end)
+    elif unit == "year" and series.times.min() > 1000:
+        clock = ""
     return f"{counted(len(series), 'row')}{source}{runs}, from {clock}{start} to {end}"
 
 
@@ -105,7 +107,7 @@ def derivatives(series: Series, analysis: Analysis, survey: Survey, names: Notat
     """How the rates were estimated, and how the methods compare."""
     fits = {state: runs[0] for state, runs in survey.derivatives.fits.items() if runs}
     methods = listed(METHODS[method].phrase for method in dict.fromkeys(fit.method for fit in fits.values()))
-    use = "The law is fitted to them." if analysis.against == "derivative" else "They guide the exploration only."
+    use = "The law is fitted to them." if analysis.against == "derivative" else "The law is not fitted to them."
     if fits:
         yield f"The rates were estimated by {methods}. {use}"
     reasons: dict[str, list[str]] = {}
@@ -113,8 +115,12 @@ def derivatives(series: Series, analysis: Analysis, survey: Survey, names: Notat
         reasons.setdefault(comparison.reason, []).append(names.name(state))
     figure = plots.methods_and_spectra(survey, names)
     if reasons:
-        advice = " ".join(f"For {listed(states)}: {message(reason)}" for reason, states in list(reasons.items())[:3])
-        yield f"{cited('derivatives', figure, 'compare')} the methods. {advice}"
+        opening = f"{cited('derivatives', figure, 'compare')} the methods."
+        if len(reasons) == 1:
+            yield f"{opening} {message(next(iter(reasons)))}"
+        else:
+            yield opening
+            yield "\n".join(f"- *{listed(states)}.* {message(why)}" for why, states in list(reasons.items())[:3])
         yield _methods(survey, names)
     yield remarks(survey.findings, told=[*series.findings, *survey.sampling.findings])
     yield figure
@@ -150,5 +156,8 @@ def _methods(survey: Survey, names: Notation) -> Table:
         "Roughness": cells((row.roughness for *_, row in rows), number_text),
         "Note": notes,
     }
-    caption = "Methods of differentiation. The error at a held-out row is estimated by generalized cross-validation."
+    caption = (
+        "Methods of differentiation. The error at a held-out row is estimated by generalized cross-validation. "
+        "Roughness is the derivative’s total variation, relative to that of the recommended one."
+    )
     return Table.of("derivatives", caption, columns, most_rows=20)

@@ -19,16 +19,16 @@ def behaviour(validation: Validation, result: Result, names: Notation) -> Passag
     """Fixed points and their stability, cycles and chaos."""
     found = validation.behaviour
     points, figure = found.fixed_points, plots.portrait(found, result, names)
-    cited = listed(["@tbl-fixed-points"] * bool(points) + ["@fig-portrait"] * bool(figure))
+    cited = listed(label for label, shown in (("@tbl-fixed-points", points), ("@fig-portrait", figure)) if shown)
     yield "## Long-run behaviour"
-    yield paragraph(found.summary) + f" See {cited}." * bool(cited)
+    yield paragraph(found.summary) + (f" See {cited}." if cited else "")
     yield remarks(found.findings)
     if points:
         variables = list(points[0].state)
         columns: dict[str | Cell, list[object]] = {
             "At": [", ".join(number_text(value) for value in point.state.values()) for point in points]
         }
-        caption = "Fixed points" + " of the drift" * (result.model.kind == "sde")
+        caption = "Fixed points" + (" of the drift" if result.model.kind == "sde" else "")
         if len(variables) <= _WIDEST:
             columns = {names.column(name): [point.state[name] for point in points] for name in variables}
         else:
@@ -39,7 +39,7 @@ def behaviour(validation: Validation, result: Result, names: Notation) -> Passag
             "Within the data": [point.inside for point in points],
         }
         held = listed(f"{names.name(name)} at {number_text(value)}" for name, value in found.inputs.items())
-        caption += f", holding {held}" * bool(held) + ". One outside the range of the data is an extrapolation."
+        caption += (f", holding {held}" if held else "") + ". One outside the range of the data is an extrapolation."
         yield Table.of("fixed-points", caption, columns, most_rows=16, data=found.table)
     yield figure
 
@@ -54,7 +54,7 @@ def sweeps(validation: Validation, names: Notation) -> Passage:
         yield (
             f"{names.mention(swept.name)} was swept from {number_text(values.value.min())} to "
             f"{number_text(values.value.max())}"
-            f"{f' (@fig-{name})' * bool(figure)}. "
+            f"{f' (@fig-{name})' if figure else ''}. "
             + (
                 f"@tbl-{name} lists {counted(len(changes), 'bifurcation')}, "
                 if len(changes)

@@ -17,6 +17,7 @@ from empdyn.output.text import capital, listed, spelled
 from empdyn.output.words import CRITERIA, KINDS
 
 _DRAWN_ELSEWHERE = ("support", "outliers", "hypotheses", "kinds", "stationary", "moments", "derivative_fit")
+_MOST_DIFFERENCES = 3
 _TABLES = {
     "initial_state": ("Initial state", "the state at the start of the record, which was fitted with the constants"),
     "noise": ("Sources of noise", "the noise that moves each state, and any that only blurs its measurement"),
@@ -39,20 +40,23 @@ def front(result: Result, names: Notation) -> Passage:
     chosen = equations_in(table.equations[table.selected].iloc[0])
 
     def differences(text: str, selected: bool) -> Cell:
-        # Equations with the selected one's terms differ from it in their numbers only.
-        own = [line for line in equations_in(text) if form_of(line) not in set(map(form_of, chosen))]
         if len(chosen) < 3:
             return names.formula(text)
+        # Equations with the selected one's terms differ from it in their numbers only.
+        own = [line for line in equations_in(text) if form_of(line) not in set(map(form_of, chosen))]
+        if len(own) > _MOST_DIFFERENCES:
+            return Cell(text, f"{spelled(len(own), 'equation')} differ")
         return names.formula(text, "the selected law" if selected else "; ".join(own) or text)
 
     columns = {
-        "Row": [Cell(row, f"{'✓' * bool(selected)}{row}") for row, selected in enumerate(table.selected)],
+        "Row": [Cell(row, f"✓ {row}" if selected else str(row)) for row, selected in enumerate(table.selected)],
         "Equations": list(map(differences, table.equations, table.selected)),
-        "Size": table.complexity,
+        "Complexity": table.complexity,
         **{heading(key): cells(table[key] - table[key].min(), fixed) for key in ("deviance", "mdl", "aic", "bic")},
     }
     caption = "The front. Each score is given above its lowest value; a difference under 6 is weak evidence."
-    caption += " Only the equations whose terms differ from the selected law's are printed." * (len(chosen) > 2)
+    if len(chosen) > 2:
+        caption += " Only equations whose terms differ from the selected law's are printed; `tables/front.csv` has all."
     yield Table.of("front", caption, columns, data=table.reset_index(names="row"))
 
 
@@ -88,12 +92,12 @@ def rivals(result: Result, courses: pd.DataFrame | None, names: Notation) -> Pas
     several = len(result.rivals) > MOST_RIVALS
     yield (
         f"The data cannot tell the selected law from {spelled(len(result.rivals), 'other')}."
-        + f" Here are the closest {spelled(MOST_RIVALS)}; `results.json` holds all." * several
-        + " @fig-rivals shows where they disagree." * (courses is not None)
+        + (f" Here are the closest {spelled(MOST_RIVALS)}; `results.json` holds all." if several else "")
+        + (" @fig-rivals shows where they disagree." if courses is not None else "")
     )
     for index, rival in enumerate(result.rivals[:MOST_RIVALS], 1):
         side = "worse" if rival.excess >= 0 else "better"
-        text = f"**Rival {index}** (@eq-rival{index}) scores {fixed(abs(rival.excess))} {side}."
+        text = f"**Rival {index}** (@eq-rival{index}) is {fixed(abs(rival.excess))} {side} in description length."
         start = listed(
             f"{names.symbol(name).markdown} = {number_text(value)}" for name, value in rival.experiment.items()
         )
@@ -104,7 +108,9 @@ def rivals(result: Result, courses: pd.DataFrame | None, names: Notation) -> Pas
         elif rival.experiment:
             text += " The two also agree from other starts nearby, so only more precise data would separate them."
         shown = _differing(rival.model, result.model)
-        yield text + " Its other equations have the terms of the selected law." * (len(shown) < len(rival.model.states))
+        if len(shown) < len(rival.model.states):
+            text += " Its other equations have the terms of the selected law."
+        yield text
         yield typeset(rival.model, names, states=shown, name=f"rival{index}")
     if courses is not None:
         yield plots.rivals(courses, names)

@@ -10,7 +10,8 @@ from empdyn.output.legend import MOST_IN_A_SENTENCE, legend, meanings, symbols_t
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, number_text
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import coded, remarks
+from empdyn.output.pages.remarks import remarks
+from empdyn.output.pages.verdict import found_nothing
 from empdyn.output.plots import law as plots
 from empdyn.output.source import python_source
 from empdyn.output.table import Table, cells
@@ -21,14 +22,12 @@ FIRST_PAGE_STATES = 4
 TOLD_WITH_THE_EVIDENCE = ("rivals", "hypotheses", "outliers")
 
 
-def found_nothing(result: Result) -> bool:
-    return bool(coded(result.findings, "nothing_found"))
-
-
 def kind_phrase(model: Model) -> str:
     """Such as `a system of two second-order ordinary differential equations`."""
     delayed = model.kind == "ode" and model.program.lags
-    phrase = "second-order " * (model.order == 2) + ("delay differential equation" if delayed else KINDS[model.kind])
+    phrase = ("second-order " if model.order == 2 else "") + (
+        "delay differential equation" if delayed else KINDS[model.kind]
+    )
     if len(model.states) > 1:
         return f"a system of {spelled(len(model.states), phrase)}"
     return f"{'an' if phrase[0] == 'o' else 'a'} {phrase}"
@@ -44,7 +43,7 @@ def statement(result: Result, names: Notation) -> Passage:
     """The law with its standard errors, and what the search or the fit had to say."""
     model, parameters = result.model, result.parameters
     if found_nothing(result):
-        opening = "The search found no rule by which the states move. What remains is the null model, @eq-law"
+        opening = "No candidate did better than the null model, @eq-law"
     elif result.analysis.equations:
         opening = f"The law was specified as {kind_phrase(model)}. With its constants fitted it is @eq-law"
     else:
@@ -70,9 +69,8 @@ def constants(result: Result, names: Notation) -> Passage:
     model, searched = result.model, not result.analysis.equations
     if len(result.parameters):
         yield "## Constants"
-        yield "@tbl-constants lists the constants." + searched * (
-            " The intervals take the form of the law as given: they do not allow for its having been searched for."
-        )
+        caveat = " The intervals assume that the form is right: they do not allow for its having been searched for."
+        yield "@tbl-constants lists the constants." + (caveat if searched else "")
         yield constants_table(model, result.parameters, names, terms=searched, most_rows=200)
     if searched and (short := factored(result, names.is_free)):
         yield "With common factors taken out, the same law is @eq-factored, with the constants of @tbl-factored."
@@ -91,10 +89,12 @@ def noise(result: Result, names: Notation) -> Passage:
     if errors := model.measurements:
         yield "@tbl-measurement gives the errors of measurement, which blur the record but do not move the system."
         shares = [each.share or None for each in errors.values()]
+        constant = all(each.family == "additive" for each in errors.values())
+        size = "Standard deviation" if constant else "Standard deviation at mid-range"
         columns = {
             "State": map(names.column, errors),
             "Errors": [ERRORS[each.family] for each in errors.values()],
-            "Standard deviation at mid-range": cells(model.observation_noise.values(), number_text),
+            size: cells(model.observation_noise.values(), number_text),
             "Relative part": cells(shares, lambda share: number_text(100 * share, 2) + "%") if any(shares) else None,
         }
         yield Table.of("measurement", "Errors of measurement.", columns)
@@ -109,5 +109,5 @@ def noise(result: Result, names: Notation) -> Passage:
         yield Table.of("correlation", "Correlation of the process noise.", columns, most_rows=15)
     if figures:
         cited = listed(f"@fig-{figure.name}" for figure in figures)
-        yield f"{cited} set{'s' * (len(figures) == 1)} the drift and the diffusion against the data."
+        yield f"{cited} {'sets' if len(figures) == 1 else 'set'} the drift and the diffusion against the data."
         yield from figures

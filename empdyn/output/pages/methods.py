@@ -36,9 +36,10 @@ _ESTIMATORS = {
 
 
 def _search(result: Result) -> str:
-    analysis, integral = result.analysis, result.estimator == "trajectory"
+    analysis = result.analysis
     text = "Candidate laws were proposed by sparse regression on a library of terms [@brunton2016]"
-    text += ", in integral form [@schaeffer2017]" * integral
+    if result.estimator == "trajectory":
+        text += ", in integral form [@schaeffer2017]"
     if analysis.backend == "pysr":
         text += ", and by PySR [@cranmer2023]"
     elif analysis.search.iterations:
@@ -51,22 +52,23 @@ def _search(result: Result) -> str:
 
 def methods(result: Result, examination: Examination | None, validation: Validation | None) -> Passage:
     """How the law was found, fitted and tested, with its sources."""
-    fitting = [_search(result)] * (not result.analysis.equations) + [_ESTIMATORS.get(result.estimator, "")]
+    fitting = [] if result.analysis.equations else [_search(result)]
+    fitting.append(_ESTIMATORS.get(result.estimator, ""))
     if families := dict.fromkeys(ERRORS[each.family] for each in result.model.measurements.values()):
         fitting.append(f"Errors of measurement were taken as {listed(families, 'or')}.")
     fitting.append("Standard errors come from a quadratic approximation at the estimates, and intervals are at 95%.")
     yield " ".join(fitting)
-    residuals = (
-        "Standardized residuals were tested for autocorrelation [@ljung1978], clustered variance [@engle1982], a "
-        "variance that depends on the state [@breusch1979], normality [@jarque1980] and runs [@wald1940], with "
-        "statsmodels [@seabold2010] and the correction of @holm1979. "
-    )
-    prediction = (
-        "Predictions were scored on rows held out from the fit, with the constants fitted afresh in each fold. "
-    )
-    yield (
-        residuals * bool(examination)
-        + prediction * bool(validation and validation.cross_validation)
-        + f"The analysis was made with empdyn {__version__} and the seed {result.analysis.seed}. Its workflow follows "
+    testing = []
+    if examination:
+        testing.append(
+            "Standardized residuals were tested for autocorrelation [@ljung1978], clustered variance [@engle1982], a "
+            "variance that depends on the state [@breusch1979], normality [@jarque1980] and runs [@wald1940], with "
+            "statsmodels [@seabold2010] and the correction of @holm1979."
+        )
+    if validation and validation.cross_validation:
+        testing.append("Predictions were scored on held-out rows, with the constants fitted afresh in each fold.")
+    testing.append(
+        f"The analysis was made with empdyn {__version__} and the seed {result.analysis.seed}. Its workflow follows "
         "that of the R package EmpiricalDynamics."
     )
+    yield " ".join(testing)

@@ -24,14 +24,14 @@ def held_out(validation: Validation, names: Notation) -> Passage:
     if (tested := validation.cross_validation) is None:
         return
     folds, figure = tested.folds, plots.held_out(tested, names)
-    how = "the rows before a window, and then forecast that window [@tashman2000]"
-    how = how if tested.scheme == "rolling" else "the rows outside a block, and then predicted that block"
+    how = "the rows before a window, and the law then forecast that window [@tashman2000]"
+    how = how if tested.scheme == "rolling" else "the rows outside a block, and the law then predicted that block"
     done = "search was repeated on" if tested.searched else "constants were refitted to"
     outcome = f"Over all held-out rows R² is {score(tested.r_squared)}, where predicting the training mean scores 0."
     if tested.failures:
         outcome = f"{tested.failures} of them failed, so there is no overall score; the table covers the others."
     yield "## Prediction of held-out rows"
-    yield f"In each of {counted(len(folds), 'fold')} (@tbl-folds) the {done} {how}. {outcome} {message(tested.note)}"
+    yield f"In each of {counted(len(folds), 'fold')} the {done} {how}. {outcome} {message(tested.note)}"
     scores = tested.successful if tested.failures else tested.scores
     if len(scores):
         yield (
@@ -52,9 +52,10 @@ def held_out(validation: Validation, names: Notation) -> Passage:
         }
         caption = "Held-out R², and the root-mean-square error of each predictor"
         yield Table.of(
-            "held-out", caption + ", in the folds that worked" * bool(tested.failures) + ".", errors, data=scores
+            "held-out", caption + (", in the folds that worked" if tested.failures else "") + ".", errors, data=scores
         )
         yield figure
+    yield "@tbl-folds shows each fold."
     columns = {
         "Fold": folds.fold,
         "Training rows": folds.train_rows,
@@ -76,12 +77,11 @@ def simulation(validation: Validation, result: Result, names: Notation) -> Passa
         return
     noisy = bool(result.model.noise_laws or result.model.scatter)
     yield "## Simulation against the data"
+    caveat = " No single path of a noisy law is expected to follow the data, so coverage matters here and R² does not."
     yield (
         f"The law was run {counted(compared.paths, 'time')} over the whole record, with the constants drawn from their "
-        f"uncertainty{' and with fresh noise' * noisy} (@fig-simulation). If it is right, about "
-        f"{percent(compared.level)} of the data lie inside the band (@tbl-simulation)."
-        + " No single path of a noisy law is expected to follow the data, so coverage matters here and R² does not."
-        * noisy
+        f"uncertainty{' and with fresh noise' if noisy else ''} (@fig-simulation). If it is right, about "
+        f"{percent(compared.level)} of the data lie inside the band (@tbl-simulation).{caveat if noisy else ''}"
     )
     yield remarks(compared.findings)
     yield plots.simulation(compared, names, noisy)
@@ -129,8 +129,8 @@ def sensitivity(validation: Validation, names: Notation) -> Passage:
     text = f"{cited('sensitivity', figure, 'show')} how much each constant matters."
     if len(own := table[table.state.isin(names.states) & table.elasticity.notna()]):
         top = own.iloc[0]
-        text += f" The strongest is {names.mention(top.parameter)}: a small relative change in it changes the "
-        text += f"{measured.of} of {names.name(top.state)} {number_text(top.elasticity, 2)} times as much."
+        text += f" The strongest is {names.mention(top.parameter)}, with an elasticity of "
+        text += f"{number_text(top.elasticity, 2)} for the {measured.of} of {names.name(top.state)}."
     yield "## Sensitivity"
     yield text
     yield figure
@@ -140,8 +140,11 @@ def sensitivity(validation: Validation, names: Notation) -> Passage:
         "Sensitivity": cells(table.sensitivity, number_text),
         "Elasticity": cells(table.elasticity, number_text),
     }
-    caption = "The change for a unit change of the constant, and the same in relative terms: root mean squares over "
-    caption += "the record" + f", from a relative step of {number_text(measured.step)}" * bool(measured.step) + "."
+    step = f", from a relative step of {number_text(measured.step)}" if measured.step else ""
+    caption = (
+        "Sensitivity is the change for a unit change of the constant, and elasticity the same in relative terms. Both "
+        f"are root mean squares over the record{step}."
+    )
     yield Table.of("sensitivity", caption, columns, most_rows=10)
 
 
@@ -166,8 +169,8 @@ def forecast(validation: Validation, result: Result, names: Notation) -> Passage
         "Run": last.run if result.series.group else None,
         "State": map(names.column, last.state),
         "Median": [Cell(row.median, to_error(row.median, (row.upper - row.lower) / 4)) for row in rows],
-        "The state": [interval(row.lower, row.upper) for row in rows],
-        "A new measurement": [interval(row.predicted_lower, row.predicted_upper) for row in rows]
+        "Interval": [interval(row.lower, row.upper) for row in rows],
+        "Interval for a measurement": [interval(row.predicted_lower, row.predicted_upper) for row in rows]
         if result.model.measurements
         else None,
         "Paths still finite": cells(last.surviving, percent) if (last.surviving < 1).any() else None,

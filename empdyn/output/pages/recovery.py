@@ -3,14 +3,17 @@
 import pandas as pd
 
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import error_text, number_text, percent
+from empdyn.output.numbers import error_text, number_text, percent, to_error
 from empdyn.output.page import File, Passage
 from empdyn.output.pages.remarks import cited, message, paragraph, remarks
 from empdyn.output.plots import recovery as plots
 from empdyn.output.table import Cell, Table, cells
 from empdyn.validate.appendix import Recovery
 
-TURNED_OFF = "The test was turned off. Set `appendix.replicates` above 0 to run it."
+_OTHER_LAWS = (
+    " A wrong law also recovers itself, so data were made from other laws too, to see how often this one appears when "
+    "it is false."
+)
 
 
 def _shares(table: pd.DataFrame) -> list[Cell]:
@@ -20,16 +23,14 @@ def _shares(table: pd.DataFrame) -> list[Cell]:
 def forms(recovery: Recovery | None, names: Notation) -> Passage:
     """How often the law comes back when it is true, and how often when it is false."""
     if recovery is None:
-        yield TURNED_OFF
+        yield "The test was turned off. Set `appendix.replicates` above 0 to run it."
         return
     if (table := recovery.sources).empty:
         return
     task = "search" if recovery.searched else "fit"
     yield (
         f"Data were simulated at the record's own times, with its gaps and inputs, and the same {task} was run on each "
-        f"set. {message(recovery.noise)}"
-        + " A wrong law also recovers itself, so data were made from other laws too, to see how often "
-        "this one appears when it is false." * (len(table) > 1) + " @tbl-recovery has the counts."
+        f"set. {message(recovery.noise)}{_OTHER_LAWS if len(table) > 1 else ''} @tbl-recovery has the counts."
     )
     columns = {
         "Data made from": table.source,
@@ -42,7 +43,7 @@ def forms(recovery: Recovery | None, names: Notation) -> Passage:
     caption = "How often the selected law came out, with a binomial interval for its share [@wilson1927]."
     yield Table.of("recovery", caption, columns, data=table)
     if len(found := recovery.forms) > len(table):
-        yield "@tbl-recovered-forms shows what came out instead."
+        yield "@tbl-recovered-forms shows every form that came out."
         columns = {
             "Data made from": found.source,
             "Terms found": map(names.formula, found.law),
@@ -59,8 +60,10 @@ def constants(recovery: Recovery | None, names: Notation) -> Passage:
     yield f"{cited('recovered-constants', figure, 'show')} how well the constants came back."
     columns = {
         "Constant": map(names.constant, table.index),
-        "True": cells(table.truth, number_text),
-        "Mean found": cells(table["mean"], number_text),
+        **{
+            head: [Cell(value, to_error(value, spread)) for value, spread in zip(table[key], table.spread, strict=True)]
+            for head, key in (("True", "truth"), ("Mean found", "mean"))
+        },
         "Bias": cells(table.relative_bias, lambda share: number_text(100 * share, 2) + "%"),
         "Spread": cells(table.spread, error_text),
         "Covered": [Cell(row.coverage, f"{row.covered} of {row.trials}") for row in table.itertuples()],

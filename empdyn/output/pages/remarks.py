@@ -13,8 +13,10 @@ from empdyn.output.table import Cell, Table, cells, heading
 from empdyn.output.text import escape, listed, sentence
 from empdyn.spec.analysis import dotted_keys
 
-_SETTING = re.compile(rf"(`(?:{'|'.join(map(re.escape, dotted_keys()))})(?:: [a-z0-9_.]+)?`)")
+_SETTING = re.compile(rf"(`(?:{'|'.join(map(re.escape, dotted_keys()))})(?:(?:: |=)[a-z0-9_.]+)?`)")
 _NAME = re.compile(r'"[^"]+"')
+_APOSTROPHE = re.compile(r"(?<=[^\W\d]{3})'(?=s\b)|(?<=[a-z]{3}s)'(?= [a-z]{2})")
+"""After a word, as opposed to the prime of a derivative."""
 _LEADS = {"info": "", "warning": "**Warning.** ", "error": "**Problem.** "}
 
 
@@ -22,7 +24,7 @@ def message(text: str) -> str:
     """A message in plain text as a sentence of Markdown, with typographic quotes and the settings' names as code."""
 
     def prose(part: str) -> str:
-        curled = re.sub(r'(?<!\w)"([^"]+)"(?!\w)', r"“\1”", re.sub(r"(?<=[a-z]{3})'s\b", "’s", part))
+        curled = re.sub(r'(?<!\w)"([^"]+)"(?!\w)', r"“\1”", _APOSTROPHE.sub("’", part))
         # Escaping trims a text, so its ends are held by a mark meanwhile.
         return escape(f"¦{curled}¦")[1:-1]
 
@@ -48,7 +50,7 @@ def remarks(findings: Iterable[Finding], told: Collection[Finding] = (), skip: C
     paragraphs = []
     for first, *others in alike.values():
         also = listed(name[0] for each in others if (name := _NAME.search(each.message)))
-        text = sentence(first.message) + f" The same holds for {also}." * bool(also)
+        text = sentence(first.message) + (f" The same holds for {also}." if also else "")
         paragraphs.append(_LEADS[first.severity] + paragraph(text))
     return "\n\n".join(paragraphs)
 
@@ -56,6 +58,11 @@ def remarks(findings: Iterable[Finding], told: Collection[Finding] = (), skip: C
 def cited(table: str, figure: Any, verb: str) -> str:
     """A table and a figure that may not exist, as the subject of a verb."""
     return f"@tbl-{table} and @fig-{figure.name} {verb}" if figure else f"@tbl-{table} {verb}s"
+
+
+def exhibits(table: str, figure: Any) -> str:
+    """A table and a figure that may not exist, for a citation in brackets."""
+    return f"@tbl-{table}, @fig-{figure.name}" if figure else f"@tbl-{table}"
 
 
 def coded(findings: Iterable[Finding], *codes: str) -> list[Finding]:

@@ -6,7 +6,7 @@ from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import error_text, fixed, number_text, probability, to_error
 from empdyn.output.page import File, Passage
-from empdyn.output.pages.remarks import message, plain_table, remarks
+from empdyn.output.pages.remarks import exhibits, message, plain_table, remarks
 from empdyn.output.pages.verdict import examination_warns
 from empdyn.output.plots import residuals as plots
 from empdyn.output.table import Cell, Table, cells
@@ -27,14 +27,14 @@ def tests(examination: Examination, result: Result, names: Notation) -> Passage:
     if run.empty:
         yield (
             "There are too few residuals, or too little variation in them, for any test."
-            + " See @fig-residuals." * bool(figure)
+            + (" See @fig-residuals." if figure else "")
         )
     else:
-        outcome = f"{len(failed)} failed" if len(failed) else "none failed"
+        outcome = "none" if failed.empty else "all" if len(failed) == len(run) > 1 else len(failed)
         short = " With so few rows the tests have little power, and passing them is weak evidence."
         yield (
-            f"Of {counted(len(run), 'test')}, {outcome} (@tbl-residual-tests{', @fig-residuals' * bool(figure)})."
-            + short * (result.observations < 50 * len(examination.panels))
+            f"Of {counted(len(run), 'test')}, {outcome} failed ({exhibits('residual-tests', figure)})."
+            + (short if result.observations < 50 * len(examination.panels) else "")
         )
         yield "\n".join(
             f"- **{test}** fails for {listed(map(names.name, rows.state))}. {message(rows.advice.iloc[0])}"
@@ -43,7 +43,8 @@ def tests(examination: Examination, result: Result, names: Notation) -> Passage:
         )
         columns = {"State": [names.column(panel.state) for panel in examination.panels]} | {
             test: [
-                Cell(row.p_value, probability(row.p_value) + " ✗" * (row.passed is False)) for row in rows.itertuples()
+                Cell(row.p_value, probability(row.p_value) + (" ✗" if row.passed is False else ""))
+                for row in rows.itertuples()
             ]
             for test, rows in table.groupby("test", sort=False)
         }
@@ -93,8 +94,7 @@ def generalized_least_squares(examination: Examination, names: Notation) -> Pass
         "Generalized least squares (GLS) gives less weight to noisy rows, and estimates the weights and the constants "
         f"in turn [@carroll1988]. {outcome} "
         f"Blocked cross-validation selected {chosen} (@tbl-gls-history)."
-        + " @tbl-gls sets the last iteration beside ordinary least squares (OLS)."
-        * bool(len(gls.comparison))
+        + (" @tbl-gls sets the last iteration beside ordinary least squares (OLS)." if len(gls.comparison) else "")
     )
     if len(table := gls.comparison):
         columns = {"State": map(names.column, table.state), "Constant": map(names.constant, table.constant)} | {

@@ -10,7 +10,7 @@ from empdyn.base.findings import Finding
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import percent, score
-from empdyn.output.text import capital, counted, listed, sentence, spelled
+from empdyn.output.text import capital, counted, listed, plural, sentence, spelled
 
 if TYPE_CHECKING:
     from empdyn.residuals.stage import Examination
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from empdyn.validate.validation import Validation
 
 Outcome = Literal["passed", "caution", "doubt", "failed"]
-"""A caution touches the intervals, a doubt the law itself, and a failure rules the law out."""
+"""A failure rules the law out, a doubt means that another may be right, and a caution is any lesser reservation."""
 _CHECKED = ("misfit", "missing_state", "memory", "rivals", "nothing_found")
 _WARNINGS = {
     "outliers": "some measurements were set aside as outliers",
@@ -28,6 +28,7 @@ _WARNINGS = {
     **dict.fromkeys(("unidentified", "unidentifiable"), "the data do not determine every constant"),
     **dict.fromkeys(("convergence", "not_converged"), "the fit did not converge"),
 }
+_SETTLE_FIRST = "Settle the doubts above first: more simulated data sets (`appendix.replicates`) will not remove them."
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _messages(findings: tuple[Finding, ...], code: str) -> str:
     return " ".join(each.message for each in findings if each.code == code)
 
 
-def _of_the_fit(result: Result, names: Notation) -> Iterator[Check]:
+def _of_the_fit(result: Result) -> Iterator[Check]:
     question = "Does it follow the data?"
     if misfit := _messages(result.findings, "misfit"):
         yield Check(question, "failed", "It departs from them systematically.", "it does not fit the data", misfit)
@@ -61,9 +62,14 @@ def _of_the_fit(result: Result, names: Notation) -> Iterator[Check]:
     ):
         if advice := _messages(result.findings, code):
             yield Check("Are all the states there?", "doubt", capital(short) + ".", short, advice)
+
+
+def _of_the_form(result: Result, names: Notation) -> Iterator[Check]:
     question = "Is it the only such law?"
     if result.rivals:
-        short = f"{spelled(len(result.rivals), 'other law')} fit{'s' * (len(result.rivals) == 1)} about as well"
+        short = (
+            f"{spelled(len(result.rivals), 'other law')} {'fits' if len(result.rivals) == 1 else 'fit'} about as well"
+        )
         advice = "Record a run from another starting state, or fix the terms that you know in `search.required`."
         yield Check(question, "doubt", capital(short) + ".", short, advice)
     elif not result.analysis.equations:
@@ -103,7 +109,8 @@ def _of_the_residuals(examination: "Examination") -> Iterator[Check]:
         return
     if failed:
         kinds = list(dict.fromkeys(row.Index for row in failed))
-        short = f"its residuals fail the {listed(kinds)} test{'s' * (len(kinds) > 1)}"
+        named = f"the {listed(kinds)} {plural('test', len(kinds))}" if len(kinds) < 4 else spelled(len(kinds), "test")
+        short = f"its residuals fail {named}"
         yield Check(question, "caution", f"{len(failed)} of {len(tests)} tests failed.", short, failed[0].advice)
     elif tests:
         yield Check(question, "passed", f"All {len(tests)} tests passed.")
@@ -166,16 +173,16 @@ def _of_prediction(validation: "Validation") -> Iterator[Check]:
             yield Check("Can it be followed to the horizon?", "caution", sentence(stop), short, advice)
 
 
-def _of_recovery(recovery: "Recovery") -> Iterator[Check]:
-    question, evidence = "Can such data identify it?", f"The recovery test says: {recovery.verdict}."
+def _of_recovery(recovery: "Recovery", doubted: bool) -> Iterator[Check]:
+    question = "Can such data identify it?"
     if recovery.verdict == "identifiable":
-        yield Check(question, "passed", evidence)
+        yield Check(question, "passed", "It came back from data simulated from it.")
     elif recovery.verdict == "inconclusive":
-        advice = "Settle any doubt above first. More replicates (`appendix.replicates`) then narrow the counts."
-        yield Check(question, "caution", evidence, "the recovery test is inconclusive", advice)
+        short, advice = "the recovery test is inconclusive", "Simulate more data sets, with `appendix.replicates`."
+        yield Check(question, "caution", capital(short) + ".", short, _SETTLE_FIRST if doubted else advice)
     elif recovery.verdict == "not identifiable":
         advice = "Record more rows or further runs, or specify the form of the law."
-        yield Check(question, "doubt", evidence, "data like these cannot identify it", advice)
+        yield Check(question, "doubt", "It failed the recovery test.", "data like these cannot identify it", advice)
 
 
 def checks(
@@ -185,20 +192,28 @@ def checks(
     validation: "Validation | None" = None,
     recovery: "Recovery | None" = None,
 ) -> list[Check]:
-    """Every check that the given results allow."""
-    return [
-        *_of_the_fit(result, names),
-        *_of_the_warnings(result),
-        *(_of_the_residuals(examination) if examination else ()),
-        *(_of_prediction(validation) if validation else ()),
-        *(_of_recovery(recovery) if recovery else ()),
-    ]
+    """Every check that the given results allow. Of a null model, they ask only whether it leaves a pattern."""
+    fit, residuals = list(_of_the_fit(result)), list(_of_the_residuals(examination) if examination else ())
+    if found_nothing(result):
+        return [*fit, *residuals]
+    made = [*fit, *_of_the_form(result, names), *_of_the_warnings(result), *residuals]
+    made += _of_prediction(validation) if validation else ()
+    doubted = any(each.outcome in ("doubt", "failed") for each in made)
+    return [*made, *(_of_recovery(recovery, doubted) if recovery else ())]
+
+
+def found_nothing(result: Result) -> bool:
+    return any(each.code == "nothing_found" for each in result.findings)
+
+
+def troubles_of(made: list[Check]) -> list[Check]:
+    """The checks that did not pass, the worst first."""
+    return [each for outcome in ("failed", "doubt", "caution") for each in made if each.outcome == outcome]
 
 
 def verdict(made: list[Check]) -> tuple[str, str]:
     """A headline and its reasons, in plain text."""
-    troubles = [each for outcome in ("failed", "doubt", "caution") for each in made if each.outcome == outcome]
-    if not troubles:
+    if not (troubles := troubles_of(made)):
         return "The law passed every check.", "Nothing speaks against it within the range of these data."
     headline = {
         "failed": "Do not rely on this law.",

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from empdyn.base.series import Series
 from empdyn.output.notation import Notation
-from empdyn.output.plots import theme
+from empdyn.output.plots import marks, theme
 from empdyn.output.plots.runs import about_runs, each_run, first
 from empdyn.output.plots.theme import BLUE, COLOURS, GREY, INK, RED, Plot, axis_name, clock, label, themed
 from empdyn.output.words import METHODS
@@ -28,25 +29,29 @@ def series_and_rates(series: Series, survey: "Survey", names: Notation) -> Plot:
     states, cut = first(series.states, 10)
     inputs, estimated = series.inputs[:4], survey.derivatives
     rates = [estimated.derivative] if estimated.second is None else [estimated.derivative, estimated.second]
-    caption = f"Each state with its smoothed course (left), and its estimated rate of change per {names.per}."
-    caption += " The inputs are at the bottom." * bool(inputs) + about_runs(len(series.runs)) + cut
+    caption = f"Each state with its smoothed course (left), and its estimated rate of change per {names.per}"
+    caption += " (middle) and acceleration (right)." if len(rates) == 2 else " (right)."
+    caption += (" The inputs are at the bottom." if inputs else "") + about_runs(len(series.runs)) + cut
     columns = 1 + len(rates)
     figure, panels = theme.grid("series", caption, columns * len(states) + len(inputs), columns, 1.45)
     times, most = clock(names, series.times), max(100, 500 // len(series.runs[:20]))
     for rows, style in each_run(np.array(series.runs)[series.run_of_row]):
         for index in range(len(states)):
             level, *others = panels[columns * index : columns * (index + 1)]
-            theme.dots(level, times[rows], series.values[rows, index], most, **style)
+            marks.dots(level, times[rows], series.values[rows, index], most, **style)
             for panel, values in zip([level, *others], [estimated.smoothed, *rates], strict=True):
                 seen = rows & np.isfinite(values[:, index])
-                theme.line(panel, times[seen], values[seen, index], color=style.get("color", BLUE))
+                marks.line(panel, times[seen], values[seen, index], color=style.get("color", BLUE))
         for index, panel in enumerate(panels[columns * len(states) :]):
-            theme.line(panel, times[rows], series.input_values[rows, index], color=style.get("color", INK))
+            marks.line(panel, times[rows], series.input_values[rows, index], color=style.get("color", INK))
     titles = [
         rate_name(names, state, order) if order else axis_name(names, state)
         for state in states
         for order in range(columns)
     ]
+    for index, panel in enumerate(panels[: columns * len(states)]):
+        if index % columns:
+            marks.zero_line(panel)
     for panel, title in zip(panels, [*titles, *(axis_name(names, name) for name in inputs)], strict=True):
         label(panel, y=title)
     theme.time_axes(panels, names)
@@ -58,8 +63,9 @@ def _draw_methods(panel: Axes, comparison: "Comparison", names: Notation) -> Non
     for method, found in comparison.results.items():
         index, best = list(METHODS).index(method), method == comparison.recommended
         style = {"color": COLOURS[index], "linestyle": theme.DASHES[index % 4], "zorder": 3 if best else 2}
-        theme.line(panel, clock(names, found.times), found.derivative, 600, label=METHODS[method].short, **style)
-    theme.keep_in_view(panel, comparison.results[comparison.recommended].derivative, reach=0.5)
+        marks.line(panel, clock(names, found.times), found.derivative, 600, label=METHODS[method].short, **style)
+    bulk = (pd.Series(found.derivative).quantile([0.1, 0.9]) for found in comparison.results.values())
+    marks.keep_in_view(panel, comparison.results[comparison.recommended].derivative, *bulk, reach=0.5)
 
 
 @themed
@@ -78,9 +84,9 @@ def derivative(found: "Derivative", names: Notation) -> Plot:
     if found.method == "tvr":
         return tvr_diagnostic({"values": found}, names)
     figure, (left, right) = theme.grid("derivative", "The values, smoothed, and their derivative.", 2, 2, 1.9)
-    theme.dots(left, found.times, found.values)
+    marks.dots(left, found.times, found.values)
     for panel, curve, title in ((left, found.smoothed, "Values"), (right, found.derivative, "Derivative")):
-        theme.line(panel, found.times, curve)
+        marks.line(panel, found.times, curve)
         label(panel, y=title)
     theme.time_axes(figure.panels, names)
     return figure
@@ -97,7 +103,7 @@ def methods_and_spectra(survey: "Survey", names: Notation) -> Plot | None:
         _draw_methods(left, survey.comparisons[state], names)
         label(left, y=rate_name(names, state))
         theme.time_axis(left, names, named=state == states[-1])
-        theme.line(right, *survey.sampling.spectra[state], color=INK)
+        marks.line(right, *survey.sampling.spectra[state], color=INK)
         theme.logarithmic(right, "x")
         label(right, f"Period ({names.time_unit})" if state == states[-1] else None, "Power")
     theme.legend(figure, panels)
@@ -107,17 +113,17 @@ def methods_and_spectra(survey: "Survey", names: Notation) -> Plot | None:
 @themed
 def tvr_diagnostic(fits: Mapping[str, "Derivative"], names: Notation) -> Plot:
     states, cut = first(list(fits), 5)
-    caption = "Total-variation regularization: what the smoothing leaves of the data, the derivative, and the error on "
-    caption += (
+    caption = (
+        "Total-variation regularization: what the smoothing leaves of the data, the derivative, and the error on "
         f"held-out points for each penalty. The dashed line marks the penalty used; a cross, a failed solve.{cut}"
     )
     figure, panels = theme.grid("tvr", caption, 3 * len(states), 3, 1.5)
     for index, state in enumerate(states):
         found, (left, middle, right) = fits[state], panels[3 * index : 3 * index + 3]
         times = clock(names, found.times)
-        theme.zero_line(left)
-        theme.dots(left, times, found.values - found.smoothed, 300)
-        theme.line(middle, times, found.derivative)
+        marks.zero_line(left)
+        marks.dots(left, times, found.values - found.smoothed, 300)
+        marks.line(middle, times, found.derivative)
         label(left, y=f"{axis_name(names, state, unit=False)} − smoothed")
         label(middle, y=rate_name(names, state))
         for panel in (left, middle):

@@ -1,40 +1,41 @@
 """Figures of a result: the law against the data, the front, and the shape of an SDE."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from empdyn.base.result import Result
 from empdyn.output.notation import Notation
-from empdyn.output.plots import theme
+from empdyn.output.plots import marks, theme
 from empdyn.output.plots.data import rate_name
 from empdyn.output.plots.runs import about_runs, each_run, first
 from empdyn.output.plots.theme import BLUE, GREY, INK, RED, Plot, axis_name, clock, label, themed
 
 
 @themed
-def fit(result: Result, names: Notation, most: int = 24, height: float = 1.5) -> Plot:
+def fit(result: Result, names: Notation, most: int = 24) -> Plot:
     """The law against the data."""
     if "derivative_fit" in result.tables:
-        return _derivative_fit(result, names, most, height)
+        return _derivative_fit(result, names, most)
     series, model = result.series, result.model
     states, cut = first(model.states, most)
     curve = "fitted trajectory" if model.kind == "ode" else "prediction from the rows before"
-    hidden = not np.isfinite(series.values).any(axis=0).all()
-    caption = f"The data (points) and the law's {curve} (line).{about_runs(len(series.runs))}"
-    caption += (
-        " A state with no points is unobserved." * hidden
-        + " Crosses are outliers, at the edge if they lie beyond it." * has_outliers(result)
-        + cut
-    )
-    figure, panels = _state_grid(caption, len(states), height)
+    caption = f"The data (points) and the model's {curve} (line).{about_runs(len(series.runs))}"
+    if not np.isfinite(series.values).any(axis=0).all():
+        caption += " A state with no points is unobserved."
+    if has_outliers(result):
+        caption += " Crosses are outliers, at the edge if they lie beyond it."
+    figure, panels = _fit_grid(caption + cut, len(states))
     times, dots = clock(names, series.times), max(100, 500 // len(series.runs[:20]))
     for index, (state, panel) in enumerate(zip(states, panels, strict=True)):
         observed, kept = series.values[:, series.states.index(state)], counted_values(result, state)
         for rows, style in each_run(np.array(series.runs)[series.run_of_row]):
-            theme.dots(panel, times[rows], kept[rows], dots, alpha=0.75, **style)
+            marks.dots(panel, times[rows], kept[rows], dots, alpha=0.75, **style)
             points = _curve(times[rows], result.fitted[rows, index], model.kind == "ode")
-            theme.line(panel, *points, color=style.get("color", BLUE), zorder=1.5 if rows.sum() > 1000 else 2)
-        theme.keep_in_view(panel, kept)
+            marks.line(panel, *points, color=style.get("color", BLUE), zorder=1.5 if rows.sum() > 1000 else 2)
+        marks.keep_in_view(panel, kept)
         if (left_out := np.flatnonzero(np.isfinite(observed) & np.isnan(kept))[:300]).size:
             levels = np.clip(observed[left_out], *panel.get_ylim())
             panel.plot(times[left_out], levels, "X", color=RED, markersize=5, clip_on=False, scaley=False)
@@ -74,21 +75,21 @@ def _curve(times: np.ndarray, values: np.ndarray, smooth: bool) -> tuple[np.ndar
     return fine, CubicSpline(times, values)(fine)
 
 
-def _state_grid(caption: str, count: int, height: float) -> tuple[Plot, list]:
-    return theme.grid("fit", caption, count, theme.columns_for(count), height * (1.25 if count < 4 else 0.85))
+def _fit_grid(caption: str, count: int) -> tuple[Plot, list[Axes]]:
+    return theme.state_grid("fit", caption, count, 1.9 if count < 4 else 1.3)
 
 
-def _derivative_fit(result: Result, names: Notation, most: int, height: float) -> Plot:
+def _derivative_fit(result: Result, names: Notation, most: int) -> Plot:
     table = result.tables["derivative_fit"]
     states, cut = first(result.model.states, most)
     caption = f"The derivative (points) and the law's value for it (line).{about_runs(len(result.series.runs))}{cut}"
-    figure, panels = _state_grid(caption, len(states), height)
+    figure, panels = _fit_grid(caption, len(states))
     for state, panel in zip(states, panels, strict=True):
         own = table[table.state == state]
         for rows, style in each_run(own.run):
             times = clock(names, own.time[rows])
-            theme.dots(panel, times, own.derivative[rows], alpha=0.75, **style)
-            theme.line(panel, times, own.law[rows], color=style.get("color", BLUE))
+            marks.dots(panel, times, own.derivative[rows], alpha=0.75, **style)
+            marks.line(panel, times, own.law[rows], color=style.get("color", BLUE))
         label(panel, y=rate_name(names, state, result.model.order))
     theme.time_axes(panels, names)
     theme.legend(figure, panels)
@@ -101,20 +102,20 @@ def front(result: Result, names: Notation) -> Plot | None:
     if len(table := result.front) < 2:
         return None
     caption = (
-        "The best candidate of each complexity: its deviance above the lowest (left), and the same with the cost of "
+        "The best candidate of each complexity: its deviance (left), and the same with the cost of describing the law "
+        "added (right), each above its lowest value. Lower is better. The ring marks the one that was selected."
     )
-    caption += "describing the law added (right). Lower is better. The ring marks the law that was selected."
     figure, panels = theme.grid("front", caption, 2, 2, 1.75)
     for panel, column, title in zip(panels, ("deviance", "mdl"), ("Deviance", "Description length"), strict=True):
         excess = table[column] - table[column].min()
         panel.plot(table.complexity, excess, "o-", color=INK, markersize=3.5, linewidth=0.6)
-        ring = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.2, "color": RED}
+        ring: dict[str, Any] = {"markersize": 9, "markerfacecolor": "none", "markeredgewidth": 1.2, "color": RED}
         panel.plot(table.complexity[table.selected], excess[table.selected], "o", clip_on=False, **ring)
         panel.set_yscale("symlog", linthresh=1, linscale=0.4)
         theme.plain_ticks(panel.yaxis)
         panel.set_ylim(-0.6, 2 * max(excess[np.isfinite(excess)].max(), 1))
         theme.whole_numbers(panel)
-        label(panel, "Complexity", f"{title}, above the best")
+        label(panel, "Complexity", title)
     return figure
 
 
@@ -128,7 +129,7 @@ def stationary(result: Result, names: Notation) -> Plot | None:
     figure, (left, right) = theme.grid("stationary", caption, 2, 2, 1.8)
     left.fill_between(table.x, table.observed, step="mid", color=GREY, alpha=0.45, linewidth=0)
     left.plot(table.x, table.density)
-    theme.keep_in_view(left, table.observed, [0])
+    marks.keep_in_view(left, table.observed, [0])
     right.plot(table.x, table.potential)
     state = axis_name(names, result.model.states[0])
     label(left, state, "Density")
@@ -159,13 +160,13 @@ def rivals(courses: pd.DataFrame, names: Notation) -> Plot:
     """The selected law and its rivals, from one start."""
     states, cut = first(list(dict.fromkeys(courses.state)), 6)
     caption = f"The selected law and its rivals, run from the start that best separates it from the first.{cut}"
-    figure, panels = theme.grid("rivals", caption, len(states), theme.columns_for(len(states)), 1.6)
+    figure, panels = theme.state_grid("rivals", caption, len(states), 1.6)
     for state, panel in zip(states, panels, strict=True):
         own = courses[courses.state == state]
         for index, course in own.groupby("law"):
             entry = f"Rival {index}" if index else "Selected law"
             panel.plot(clock(names, course.time), course.value, theme.DASHES[index], label=entry)
-        theme.keep_in_view(panel, own.value[own.law == 0])
+        marks.keep_in_view(panel, own.value[own.law == 0])
         label(panel, y=axis_name(names, state))
     theme.time_axes(panels, names)
     theme.legend(figure, panels)

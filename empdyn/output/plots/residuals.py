@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from empdyn.output.notation import Notation
-from empdyn.output.plots import theme
+from empdyn.output.plots import marks, theme
 from empdyn.output.plots.runs import each_run, first
 from empdyn.output.plots.theme import BLUE, GREY, INK, ORANGE, Plot, axis_name, clock, label, themed
 
@@ -21,17 +21,15 @@ def diagnostics(checked: Sequence["Panel"], names: Notation) -> Plot | None:
         return None
     caption = (
         "Standardized residuals: in time; their histogram with the normal density (solid) and the best-fitting one "
-    )
-    caption += (
         "(dashed, if it differs); their quantiles against the normal's; and their autocorrelation. If the law is "
+        f"right, about 95% of the points and bars lie inside the shaded bands.{cut}"
     )
-    caption += f"right, about 95% of the points and bars lie inside the shaded bands.{cut}"
     figure, panels = theme.grid("residuals", caption, 4 * len(shown), 4, 1.3)
     for index, each in enumerate(shown):
         sequence, histogram, quantiles, correlation = panels[4 * index : 4 * index + 4]
-        theme.zero_line(sequence)
+        marks.zero_line(sequence)
         for rows, style in each_run(each.sequence.run):
-            theme.dots(sequence, clock(names, each.sequence.time[rows]), each.sequence.residual[rows], 250, **style)
+            marks.dots(sequence, clock(names, each.sequence.time[rows]), each.sequence.residual[rows], 250, **style)
         label(sequence, y=axis_name(names, each.state, unit=False))
         theme.time_axis(sequence, names, named=each is shown[-1])
 
@@ -43,11 +41,11 @@ def diagnostics(checked: Sequence["Panel"], names: Notation) -> Plot | None:
             histogram.plot(each.density.residual, each.density.best, "--", color=ORANGE)
         histogram.set_yticks([])
 
-        theme.band(quantiles, each.quantiles.normal, each.quantiles.lower, each.quantiles.upper)
-        theme.dots(quantiles, each.quantiles.normal, each.quantiles.observed, 150)
+        marks.band(quantiles, each.quantiles.normal, each.quantiles.lower, each.quantiles.upper)
+        marks.dots(quantiles, each.quantiles.normal, each.quantiles.observed, 150)
 
         lags = each.autocorrelation
-        theme.band(correlation, lags.lag, -lags.bound, lags.bound)
+        marks.band(correlation, lags.lag, -lags.bound, lags.bound)
         correlation.vlines(lags.lag, 0, lags.correlation, color=INK, linewidth=1.3)
         theme.whole_numbers(correlation)
     for panel, title in zip(panels[-3:], ("Residual", "Normal quantile", "Lag, in rows"), strict=True):
@@ -62,14 +60,14 @@ def diffusion(estimates: Sequence["Diffusion"], names: Notation) -> Plot | None:
         return None
     caption = (
         "The size of the noise, estimated afresh in bins (points, with 95% intervals), the curve fitted to it, and "
+        f"the law's own.{cut}"
     )
-    caption += f"the law's own.{cut}"
     width = 3.8 if len(shown) == 1 else theme.WIDTH
     figure, panels = theme.grid("diffusion", caption, len(shown), 2 if len(shown) < 5 else 3, 1.8, width)
     for panel, each in zip(panels, shown, strict=True):
         points = each.points
         panel.vlines(points.level, points.lower, points.upper, color=INK, linewidth=0.7)
-        theme.dots(panel, points.level, points.estimate)
+        marks.dots(panel, points.level, points.estimate)
         panel.plot(points.level, points.fitted, "--", color=ORANGE, label="Fitted here")
         panel.plot(points.level, points.model, color=BLUE, label="The law")
         label(panel, axis_name(names, each.along), f"Noise of {axis_name(names, each.state, unit=False)}")

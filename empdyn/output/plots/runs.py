@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from empdyn.output.plots.theme import COLOURS, entry, spread
+from empdyn.output.plots.marks import spread
+from empdyn.output.plots.theme import COLOURS, entry
 
 _MOST_RUNS, _MOST_NAMED = 20, 8
 _Item = TypeVar("_Item")

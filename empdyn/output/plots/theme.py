@@ -1,4 +1,4 @@
-"""The one look of all figures, and the pieces that they share."""
+"""The one look of all figures, and their panels, axes and legends."""
 
 import io
 import math
@@ -16,7 +16,6 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from empdyn.base.arrays import Floats
 from empdyn.output.notation import Notation
 from empdyn.output.numbers import number_text
 from empdyn.output.plots.layout import LABEL_POINTS, TICK_POINTS, arrange, inches, wrapped
@@ -119,7 +118,7 @@ def grid(
     figure.panels = [figure.add_axes((0, 0, 1, 1)) for _ in range(count)]
     for panel in figure.panels:
         panel.locator_params(axis="x", nbins=max(3, 8 // columns))
-        panel.locator_params(axis="y", nbins=4)
+        panel.locator_params(axis="y", nbins=4, min_n_ticks=3)
     return figure, figure.panels
 
 
@@ -127,9 +126,11 @@ def _plot_of(panel: Axes) -> Plot:
     return cast(Plot, panel.figure)
 
 
-def columns_for(count: int) -> int:
-    """How many panels of time series stand side by side."""
-    return 3 if count in (3, 6, 9) or count > 10 else 2
+def state_grid(name: str, caption: str, count: int, height: float) -> tuple[Plot, list[Axes]]:
+    """A panel for each state. Three would be too narrow in a row, so they are stacked, and lower."""
+    if count == 3:
+        return grid(name, caption, count, 1, 0.55 * height)
+    return grid(name, caption, count, 3 if count == 9 or count > 10 else 2, height)
 
 
 def _drawable(text: str) -> bool:
@@ -169,7 +170,7 @@ def legend(figure: Plot, panels: Sequence[Axes]) -> None:
 
 def entry(text: str) -> str:
     """A user's text as a legend's entry. Matplotlib would hide one that starts with an underscore."""
-    return "\u200b" * text.startswith("_") + wrapped(text, 1.8, 1, TICK_POINTS)
+    return ("\u200b" if text.startswith("_") else "") + wrapped(text, 1.8, 1, TICK_POINTS)
 
 
 def logarithmic(panel: Axes, which: str) -> None:
@@ -208,7 +209,7 @@ def time_axis(panel: Axes, names: Notation, named: bool = True) -> None:
     if dated:
         columns = _plot_of(panel).columns
         _date_ticks(panel.xaxis, 2 if columns > 1 else 4, max(5, 10 // columns))
-    elif names.series is not None and (names.series.times[:100] % 1 == 0).all():
+    elif names.whole_times:
         panel.xaxis.get_major_locator().set_params(integer=True, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
     if named:
         label(panel, axis_name(names, names.time, unit=not dated))
@@ -219,57 +220,6 @@ def time_axes(panels: Sequence[Axes], names: Notation) -> None:
     columns = _plot_of(panels[0]).columns
     for index, panel in enumerate(panels):
         time_axis(panel, names, named=index >= len(panels) - columns)
-
-
-def line(panel: Axes, x: ArrayLike, y: ArrayLike, most: int = 1500, **style: Any) -> None:
-    """A curve over an ordered x. A long one keeps the lowest and highest point of each stretch, and so its outline."""
-    x, y = np.asarray(x), np.asarray(y, float)
-    if len(y) > most:
-        size = math.ceil(2 * len(y) / most)
-        stretches = np.pad(y, (0, -len(y) % size), constant_values=np.nan).reshape(-1, size)
-        missing = np.isnan(stretches)
-        ends = [np.where(missing, np.inf, sign * stretches).argmin(axis=1) for sign in (1, -1)]
-        kept = np.unique(np.concatenate([[0, len(y) - 1], *(size * np.arange(len(stretches)) + end for end in ends)]))
-        x, y = x[kept], y[kept]
-    panel.plot(x, y, **{"linewidth": 1.1 if len(y) < 1000 else 0.7, **style})
-
-
-def spread(count: int, most: int) -> Any:
-    """At most `most` of `count` rows. They are drawn at random: a fixed stride would alias a cycle."""
-    return slice(None) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-def dots(panel: Axes, x: ArrayLike, y: ArrayLike, most: int = 500, **style: Any) -> None:
-    """Points, smaller where there are many, and a sample of them with both extremes where there are too many."""
-    seen = np.isfinite(np.asarray(y, float))
-    x, y = np.asarray(x)[seen], np.asarray(y, float)[seen]
-    if len(y) > most:
-        kept = np.union1d(spread(len(y), most), [y.argmin(), y.argmax()])
-        x, y = x[kept], y[kept]
-    panel.plot(x, y, "o", **{"markersize": 3.6 if len(y) < 80 else 2.2, "color": INK, **style})
-
-
-def band(panel: Axes, x: ArrayLike, lower: ArrayLike, upper: ArrayLike, most: int = 500, **style: Any) -> None:
-    """A shaded interval over an ordered x. A long one keeps its outline."""
-    x, lower, upper = np.asarray(x), np.asarray(lower, float), np.asarray(upper, float)
-    if len(x) > most:
-        starts = np.arange(0, len(x), math.ceil(len(x) / most))
-        x, lower, upper = x[starts], np.fmin.reduceat(lower, starts), np.fmax.reduceat(upper, starts)
-    panel.fill_between(x, lower, upper, **{"color": BLUE, "alpha": 0.2, "linewidth": 0, **style})
-
-
-def keep_in_view(panel: Axes, *columns: ArrayLike, reach: float = 1.0) -> None:
-    """Stop a curve that runs away from flattening what it is compared with."""
-    values: Floats = np.concatenate([np.ravel(each) for each in columns]).astype(float)
-    if (values := values[np.isfinite(values)]).size and (span := np.ptp(values)) > 0:
-        drawn = panel.dataLim.intervaly
-        low, high = max(drawn[0], values.min() - reach * span), min(drawn[1], values.max() + reach * span)
-        if low < high:
-            panel.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
-
-
-def zero_line(panel: Axes, level: float = 0.0) -> None:
-    panel.axhline(level, color=GREY, linewidth=0.6, zorder=1)
 
 
 def colour_bar(coloured: Any, panel: Axes, names: Notation, title: str | None) -> None:
