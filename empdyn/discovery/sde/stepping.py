@@ -13,6 +13,8 @@ from empdyn.discovery.sde.doubts import COARSE, rates_of
 from empdyn.discovery.sde.optimum import Fit
 
 MARGIN = 0.5
+_SKEWED = 4.0
+_MOST_ROWS = 100_000
 
 
 def may_be_stepped(fit: Fit) -> bool:
@@ -22,7 +24,24 @@ def may_be_stepped(fit: Fit) -> bool:
     plain = model.order == 1 and not model.measurements and np.ptp(steps) < 1e-3 * record.step
     if record.analysis.likelihood != "auto" or not plain or all(map(is_linear, model.laws.values())):
         return False
-    return bool(np.isfinite(fit.deviance)) and rates_of(fit)[1] * record.step < COARSE
+    return bool(np.isfinite(fit.deviance)) and rates_of(fit)[1] * record.step < COARSE and _skewing(fit) < _SKEWED
+
+
+def _skewing(fit: Fit) -> float:
+    """The evidence, as a deviance, that the changes are skewed as those of a continuous path are.
+
+    Euler's steps are normal. Within a step of a path the noise follows the state, which gives the change a skewness
+    of 3·(∂g/∂x)·√Δt. The likelihood ratio is the first term of Edgeworth's series.
+    """
+    record, model, evidence = fit.record, fit.model, 0.0
+    arguments, own = record.arguments(np.roll(fit.trace.filtered, 1, axis=0)), np.arange(len(model.states))
+    for run, rows in zip(record.series.runs, record.series.slices(), strict=True):
+        rows = slice(rows.start, min(rows.stop, rows.start + _MOST_ROWS))
+        amplitudes, slopes = model.noise_program.linearize(arguments[rows], model.values(run))
+        skewness = np.clip(3 * np.sign(amplitudes) * slopes[:, own, own] * np.sqrt(record.step), -1, 1)
+        residuals = fit.residuals[rows]
+        evidence += np.nansum(skewness * (residuals**3 - 3 * residuals) / 3 - skewness**2 / 6)
+    return float(evidence)
 
 
 def stepped(fit: Fit, gain: float) -> Finding:
