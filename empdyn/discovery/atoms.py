@@ -75,16 +75,19 @@ def functions(leaf: Node, values: Floats) -> Iterator[Node]:
 
 
 def trigonometry(leaf: Node) -> Iterator[Node]:
-    sine, cosine = call("sin", leaf), call("cos", leaf)
-    yield from (sine, cosine, call("mul", cosine, sine))
+    """The monomials of first and second degree in the sine and the cosine."""
+    waves = call("cos", leaf), call("sin", leaf)
+    yield from waves
+    yield from (call("mul", *pair) for pair in combinations_with_replacement(waves, 2))
 
 
 def couplings(leaves: Sequence[Node], radians: Sequence[bool]) -> Iterator[Node]:
-    """Functions of two angles."""
+    """Functions of two angles: of their difference, and monomials up to the third degree in their waves."""
     for (i, first), (j, second) in combinations(enumerate(leaves), 2):
         if radians[i] and radians[j]:
             yield from (call(name, call("sub", first, second)) for name in ("sin", "cos"))
-            yield from (call("mul", call(a, first), call(b, second)) for a, b in product(("sin", "cos"), repeat=2))
+            pairs = product(enumerate(trigonometry(first)), enumerate(trigonometry(second)))
+            yield from (call("mul", a, b) for (m, a), (n, b) in pairs if min(m, n) < 2)
 
 
 def ratios(leaves: Sequence[Node], rows: Floats) -> Iterator[Node]:

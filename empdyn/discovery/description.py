@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from empdyn.base.expression import Node, map_leaves, names, variable, walk
+from empdyn.discovery.rules import periodic_in
 from empdyn.discovery.terms import Equation, Term, constants_of, is_leaf, shape_of
 
 _TERM = 1.0
@@ -19,6 +20,7 @@ _OPEN_EQUATION = 2.0
 _REPEATED_TERM = 0.5
 _REPEATED_ATOM = 1.5
 _MIRRORED_SHARE = 0.5
+_HALF_ANGLE = 2.0
 
 # The textbook functions, by the power of their own variable that multiplies them. A dot is a constant to fit.
 _TEXTBOOK = {
@@ -76,7 +78,8 @@ def _leaves(node: Node) -> list[Node]:
 def _pattern(node: Node, first: str = "") -> str:
     """The form with its variables lettered in order of appearance, after `first`."""
     letters = dict(zip(dict.fromkeys([*filter(None, [first]), *names([node], "var")]), _LETTERS, strict=False))
-    return shape_of(map_leaves(node, lambda leaf: variable(letters.get(leaf.name, "z")) if leaf.op == "var" else leaf))
+    lettered = map_leaves(node, lambda leaf: variable(letters.get(leaf.name, "z")) if leaf.op == "var" else leaf)
+    return shape_of(lettered).replace("`", "")
 
 
 @lru_cache(maxsize=20_000)
@@ -102,12 +105,14 @@ def term_length(term: Term, own: Node | None, choices: int) -> float:
     if not term.atoms:
         degree = sum(powers.values())
         return length + _DEGREE * max(degree - 1, 0) + (_FOREIGN_PRODUCT if degree > 1 and own not in leaves else 0)
-    for atom in term.atoms:
+    distinct = dict.fromkeys(term.atoms)
+    length += _DEGREE * (len(term.atoms) - len(distinct))
+    for atom in distinct:
         lengths, inside = _atom_lengths(atom), _leaves(atom)
         degree = powers.pop(inside[0], 0) if inside else 0
         usual = min(degree, len(lengths) - 1)
         length += lengths[usual] + _ODD_DEGREE * (degree - usual)
-    return length + _DEGREE * sum(powers.values()) + _FURTHER_ATOM * (len(term.atoms) - 1)
+    return length + _DEGREE * sum(powers.values()) + _FURTHER_ATOM * (len(distinct) - 1)
 
 
 def constant_count(term: Term) -> int:
@@ -120,8 +125,7 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
     lengths: dict[Term, list[float]] = {}
     length, patterns = 0.0, set()
     for equation, own in zip(equations, owners, strict=True):
-        roles, each, opening = _equation_lengths(equation.terms, own, choices)
-        pattern = tuple(sorted(zip(roles, (value > 0 for value in equation.coefficients), strict=True)))
+        (each, opening), pattern = _equation_lengths(equation.terms, own, choices), pattern_of(equation, own)
         share = _MIRRORED_SHARE if pattern in patterns else 1.0
         patterns.add(pattern)
         length += share * opening
@@ -133,20 +137,34 @@ def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], cho
             length += uses[0]
             continue
         first, *again = sorted(uses)
-        saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in term.atoms if atom in atoms)
+        saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in set(term.atoms) & atoms)
         length += max(first - saved, _TERM * _MIRRORED_SHARE) + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
         atoms.update(term.atoms)
-    return length
+    # A law that takes the sine of a variable is as a rule periodic in it.
+    angles = {name for atom in atoms for name in _angles(atom)}
+    return length + _HALF_ANGLE * sum(any(not periodic_in(term.node, [name]) for term in lengths) for name in angles)
 
 
 @lru_cache(maxsize=20_000)
-def _equation_lengths(terms: tuple[Term, ...], own: Node | None, choices: int) -> tuple[list[str], list[float], float]:
-    """The terms' roles, their lengths, and a charge unless it is proportional to its own state."""
+def _angles(atom: Node) -> tuple[str, ...]:
+    """The variables that are taken as radians."""
+    return names((node for node in walk(atom) if node.op in ("sin", "cos") and not constants_of(node)), "var")
+
+
+@lru_cache(maxsize=20_000)
+def _equation_lengths(terms: tuple[Term, ...], own: Node | None, choices: int) -> tuple[list[float], float]:
+    """The terms' lengths, and a charge unless it is proportional to its own state."""
     opening = _OPEN_EQUATION if any(own not in _leaves(term.node) for term in terms) else 0.0
-    return [str(_role(term, own)) for term in terms], [term_length(term, own, choices) for term in terms], opening
+    return [term_length(term, own, choices) for term in terms], opening
 
 
-def _role(term: Term, own: Node | None) -> tuple[object, ...]:
+def pattern_of(equation: Equation, own: Node | None) -> tuple[tuple[str, bool], ...]:
+    """The roles and signs of the terms, which equations that mirror each other have in common."""
+    return tuple(sorted((role_of(term, own), value > 0) for term, value in equation.pairs()))
+
+
+@lru_cache(maxsize=50_000)
+def role_of(term: Term, own: Node | None) -> str:
     """A term's form, with only the equation's own state told from the other variables."""
     powers = sorted((leaf == own, exponent) for leaf, exponent in term.powers)
-    return tuple(powers), tuple(sorted(_pattern(atom, own.name if own else "") for atom in term.atoms))
+    return f"{powers} {sorted(_pattern(atom, own.name if own else '') for atom in term.atoms)}"

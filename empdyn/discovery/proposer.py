@@ -108,12 +108,13 @@ class Proposer:
         keep: int = 12,
         each: int = 1,
         width: int = 12,
+        most: int | None = None,
     ) -> list[Proposal]:
         """The `keep` best equations, and `each` best of every smaller size, plain or not, in order of score.
 
         Without `wide` they are polynomials, apart from `extra` terms and those of the `seeds`, from which the search
-        also starts. `familiar` terms stand elsewhere in the law, and are cheap. Inner constants are left on their
-        grids: see `refined`.
+        also starts. `familiar` terms stand elsewhere in the law, and are cheap. `most` lowers the limit on terms. Inner
+        constants are left on their grids: see `refined`.
         """
         rules = self.rules[state]
         library, lengths, counts, keys = self._library(state, wide)
@@ -141,15 +142,14 @@ class Proposer:
                 free, aim = free - basis @ (basis.T @ free), target - basis @ (basis.T @ target)
             norms = np.sqrt(np.einsum("ij,ij->j", free, free)) if rules.required else before
             usable = np.flatnonzero(np.isfinite(norms + lengths) & (norms > 1e-7 * before) & (norms > 0))
+        # In order of form, the library's columns stand beside their neighbours on a grid.
+        usable = usable[np.argsort(forms[usable], kind="stable")]
+        gridded = np.append((np.diff(forms[usable]) == 0) & (usable[1:] < len(library)), False).astype(np.int64)
         unit = np.take(free, usable, axis=1) / norms[usable]
 
-        largest = max(min(rules.max_terms - len(given), int(problem.observations) // 3), 0)
-        position = {term: int(np.searchsorted(usable, i)) for i, term in enumerate(added, len(library)) if i in usable}
+        largest = max(min((most or rules.max_terms) - len(given), int(problem.observations) // 3), 0)
+        position = {added[usable[i] - len(library)]: i for i in np.flatnonzero(usable >= len(library)).tolist()}
         rich = np.array([*library.rich, *(bool(term.atoms) for term in added)], np.int64)[usable]
-        # Of the library's columns in order of form, those side by side are neighbours on a grid.
-        order, neighbours = np.argsort(forms[usable], kind="stable"), np.full(len(usable), -1)
-        alike = (np.diff(forms[usable[order]]) == 0) & (usable[order[1:]] < len(library))
-        neighbours[order[:-1][alike]] = order[1:][alike]
         origins: list[list[int]] = [[]]
         for seed in seeds:
             members = [position[term] for term in seed.terms if term in position][:largest]
@@ -157,12 +157,13 @@ class Proposer:
         starts = np.array([origin + [-1] * (largest - len(origin)) for origin in origins], np.int64)
         if rich.any():
             plain = np.flatnonzero((rich == 0) & (usable < len(library)))
+            plain = plain[np.argsort(usable[plain])]
             shortest = _shortest_subsets(tuple(np.round(lengths[usable[plain]]).tolist()), largest)
             starts = np.vstack([starts, np.append(plain, -1)[shortest]])
         gram, moments, squares = floats(unit.T @ unit), floats(aim @ unit), float(aim @ aim)
         floor, count = problem.rest + 1e-14 * squares + 1e-300, float(problem.observations)
         scores, sets = best_subsets(
-            gram, moments, squares, floor, count, lengths[usable], forms[usable], rich, neighbours, starts, width, 3
+            gram, moments, squares, floor, count, lengths[usable], forms[usable], rich, gridded, starts, width, 3
         )
 
         def equation(members: Ints) -> Equation:

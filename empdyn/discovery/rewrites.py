@@ -1,7 +1,6 @@
 """Small simplifications of a law, which a search on a grid of inner constants would miss."""
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations
 
 from empdyn.base.expression import Node, map_leaves, number, power, walk
 from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, shape_of, term_of
@@ -41,16 +40,23 @@ def _varies(node: Node) -> bool:
     return not node.args or (any(leaf.op == "var" for leaf in walk(node)) and all(map(_varies, node.args)))
 
 
-def mirrored(law: Sequence[Equation], states: Sequence[str]) -> Iterator[tuple[int, Equation]]:
-    """Each equation's index with the image of each other equation, in which their two states change places."""
-    for source, target in permutations(range(len(law)), 2):
-        names = {states[source]: states[target], states[target]: states[source]}
+def images(equation: Equation, source: int, states: Sequence[str]) -> Iterator[dict[int, Equation]]:
+    """The equations that would follow from a state's if two states could change places, or all formed a ring."""
 
-        def exchanged(leaf: Node, names: dict[str, str] = names) -> Node:
+    def renamed(names: dict[str, str]) -> Equation:
+        def moved(leaf: Node) -> Node:
             return leaf._replace(name=names.get(leaf.name, leaf.name)) if leaf.op == "var" else leaf
 
-        pairs = law[source].pairs()
-        yield target, equation_from((term_of(map_leaves(term.node, exchanged)), value) for term, value in pairs)
+        return equation_from((term_of(map_leaves(term.node, moved)), value) for term, value in equation.pairs())
+
+    count = len(states)
+    for target in set(range(count)) - {source}:
+        yield {target: renamed({states[source]: states[target], states[target]: states[source]})}
+    for stride in (stride for stride in range(1, count) if count % stride == 0 and count > 2):
+        yield {
+            (source + shift) % count: renamed(dict(zip(states, [*states[shift:], *states[:shift]], strict=True)))
+            for shift in range(stride, count, stride)
+        }
 
 
 def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:

@@ -13,31 +13,47 @@ TIERS = 3
 
 
 @inner_kernel
-def _project(gram: Floats, moments: Floats, members: Ints, size: int, basis: Floats, left: Floats) -> float:
-    """Orthogonalize every column against the members, and return the sum of squares that these explain.
+def _project(gram: Floats, member: int, size: int, basis: Floats, before: Floats, after: Floats) -> float:
+    """Orthogonalize every column against one more member, and return the sum of squares that it explains.
 
-    Afterwards `left[0]` holds what is left of each column's square, and `left[1]` of its product with the target.
+    The rows of `before` and `after` hold what is left of each column's square, of its product with the target, and of
+    its product with the next column.
     """
-    count, explained = moments.shape[0], 0.0
+    if before[0, member] < _COLLINEAR:
+        return math.nan
+    count, scale, own = gram.shape[0], 1 / math.sqrt(before[0, member]), basis[size]
+    along = before[1, member] * scale
     for j in range(count):
-        left[0, j], left[1, j] = 1.0, moments[j]
-    for i in range(size):
-        member = members[i]
-        if left[0, member] < _COLLINEAR:
-            return math.nan
-        scale = 1 / math.sqrt(left[0, member])
-        along = left[1, member] * scale
-        explained += along * along
+        own[j] = gram[member, j] * scale
+    for k in range(size):
+        weight, other = basis[k, member] * scale, basis[k]
         for j in range(count):
-            basis[i, j] = gram[member, j] * scale
-        for k in range(i):
-            weight = basis[k, member] * scale
-            for j in range(count):
-                basis[i, j] -= weight * basis[k, j]
-        for j in range(count):
-            left[0, j] -= basis[i, j] * basis[i, j]
-            left[1, j] -= basis[i, j] * along
-    return explained
+            own[j] -= weight * other[j]
+    for j in range(count):
+        after[0, j] = before[0, j] - own[j] * own[j]
+    for j in range(count):
+        after[1, j] = before[1, j] - own[j] * along
+    for j in range(count):
+        after[2, j] = before[2, j] - own[j] * own[j + 1]
+    return along * along
+
+
+@inner_kernel
+def _merits(left: Floats, paired: Ints, rest: float, floor: float, discounts: Floats, out: Floats) -> None:
+    """What is unexplained with each column added, times its discount.
+
+    The inner constant of a `paired` column may also lie between its own and the next one's on the grid.
+    """
+    squares, moments, crosses = left[0], left[1], left[2]
+    for j in range(out.shape[0]):
+        near = moments[j] * squares[j + 1] - moments[j + 1] * crosses[j]
+        far = moments[j + 1] * squares[j] - moments[j] * crosses[j]
+        determinant = squares[j] * squares[j + 1] - crosses[j] * crosses[j]
+        between = (paired[j] != 0) & (near * far > 0) & (determinant >= _COLLINEAR * squares[j])
+        top = near * moments[j] + far * moments[j + 1] if between else moments[j] * moments[j]
+        after = rest - top / (determinant if between else squares[j])
+        merit = ((after if after > 0 else 0.0) + floor) * discounts[j]
+        out[j] = merit if squares[j] > _COLLINEAR else np.inf
 
 
 @inner_kernel
@@ -63,23 +79,6 @@ def _offer(scores: Floats, keys: Ints, sets: Ints, done: Ints, score: float, key
 
 
 @inner_kernel
-def _gain(gram: Floats, basis: Floats, left: Floats, size: int, j: int, neighbour: int) -> float:
-    """What column j explains, if its inner constant may also lie between its own and its neighbour's on the grid."""
-    alone = left[1, j] * left[1, j] / left[0, j]
-    if neighbour < 0 or gram[j, neighbour] < _ADJACENT:
-        return alone
-    cross = gram[j, neighbour]
-    for k in range(size):
-        cross -= basis[k, j] * basis[k, neighbour]
-    near = left[1, j] * left[0, neighbour] - left[1, neighbour] * cross
-    far = left[1, neighbour] * left[0, j] - left[1, j] * cross
-    determinant = left[0, j] * left[0, neighbour] - cross * cross
-    if near * far <= 0 or determinant < _COLLINEAR * left[0, j]:
-        return alone
-    return (near * left[1, j] + far * left[1, neighbour]) / determinant
-
-
-@inner_kernel
 def _least(values: Floats) -> float:
     least = np.inf
     for value in values:
@@ -97,7 +96,7 @@ def best_subsets(
     lengths: Floats,
     forms: Ints,
     rich: Ints,
-    neighbours: Ints,
+    gridded: Ints,
     seeds: Ints,
     width: int,
     sweeps: int,
@@ -108,9 +107,9 @@ def best_subsets(
     crowd out every plain subset, and with it the way to the plain laws.
 
     The columns have unit norm. `forms` holds a random key for each, equal where only inner constants differ; a subset
-    holds each form once. `neighbours` gives the column of the same form that is next on its grid, or -1; the score of
-    a subset may then be one that it reaches only with that constant refined. `seeds` are subsets to start from,
-    padded with -1, and their width is the largest size.
+    holds each form once. Where a column is `gridded`, the next has the same form and the next constant on its grid; the
+    score of a subset may then be one that it reaches only with that constant refined. `seeds` are subsets to start
+    from, padded with -1, and their width is the largest size.
     Each sweep extends the best subsets of each size by a column, and later sweeps also by dropping one first.
     Returns scores as [size * TIERS + tier, rank] and members as [class, rank, member], not sorted.
     """
@@ -118,7 +117,13 @@ def best_subsets(
     classes = (largest + 1) * TIERS
     scores, keys = np.full((classes, width), np.inf), np.full((classes, width), -1)
     sets, done = np.zeros((classes, width, largest), np.int64), np.zeros((classes, width), np.int64)
-    basis, left, members = np.empty((largest, count)), np.empty((2, count)), np.zeros(largest, np.int64)
+    members, paired = np.zeros(largest, np.int64), np.zeros(count, np.int64)
+    # Successive subsets often begin alike, so the projections on the `depth` members `held` are kept.
+    basis, left = np.zeros((largest, count + 1)), np.zeros((largest + 1, 3, count + 1))
+    held, rests, depth = np.zeros(largest, np.int64), np.full(largest + 1, unexplained), 0
+    for j in range(count):
+        left[0, 0, j], left[0, 1, j], left[0, 2, j] = 1.0, moments[j], gram[j, j + 1] if gridded[j] else 0.0
+        paired[j] = left[0, 2, j] >= _ADJACENT
     discounts, merits = np.exp(lengths / observations), np.empty(count)
     best, kinds, children = np.empty((2, width)), np.zeros((2, width), np.int64), np.zeros((2, width), np.int64)
     queue = np.zeros((max(width * classes, seeds.shape[0]), largest), np.int64)
@@ -139,16 +144,18 @@ def best_subsets(
             if identity in visited:
                 continue
             visited.add(identity)
-            rest = unexplained - _project(gram, moments, members, size, basis, left)
+            for i in range(size):
+                if i >= depth or held[i] != members[i]:
+                    rests[i + 1] = rests[i] - _project(gram, members[i], i, basis, left[i], left[i + 1])
+                    held[i], depth = members[i], i + 1
+            rest = rests[size]
             if math.isnan(rest):
                 continue
             score, at = observations * math.log(max(rest, 0.0) + floor) + length, size * TIERS + min(tier, TIERS - 1)
             _offer(scores[at], keys[at], sets[at], done[at], score, key, members)
             if size == largest:
                 continue
-            for j in range(count):
-                after = max(rest - _gain(gram, basis, left, size, j, neighbours[j]), 0.0) + floor
-                merits[j] = after * discounts[j] if left[0, j] > _COLLINEAR else np.inf
+            _merits(left[size], paired, rest, floor, discounts, merits)
             brood = min(_CHILDREN, width) if size else width
             for side in range(2):
                 bar, up = np.inf, (size + 1) * TIERS + min(tier + side, TIERS - 1)

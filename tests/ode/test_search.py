@@ -62,7 +62,7 @@ def test_a_form_outside_the_library_is_evolved():
     grid = np.linspace(-2, 9, 23)
     assert [float(law.subs("x", x)) for x in grid] == approx(rate(0, grid), rel=1e-3)
     without = discover(data, iterations=0)
-    assert "misfit" in codes(without)
+    assert {"misfit", "slight_misfit"} & codes(without)
     assert without.fitted[:, 0] == approx(data.x, abs=0.3)
 
 

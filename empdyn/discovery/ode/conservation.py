@@ -1,20 +1,16 @@
 """Totals that a found law conserves within its errors, and is then made to conserve exactly."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
-from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, factors, parameter, product, summands, total
 from empdyn.base.findings import Finding
 from empdyn.base.formula import quoted
 from empdyn.base.model import Model
 from empdyn.discovery.ode.record import Fit, Record
-from empdyn.discovery.ode.uncertainty import constant_covariance
-from empdyn.discovery.terms import Naming, Term
+from empdyn.discovery.ode.uncertainty import scaled_covariance
 
 
 def _uses(model: Model) -> dict[Node, dict[str, Node]]:
@@ -28,29 +24,6 @@ def _uses(model: Model) -> dict[Node, dict[str, Node]]:
     return uses
 
 
-def transfers(naming: Naming, record: Record, fit: Fit) -> float:
-    """The deviance saved by terms that take from one state just what they give to another: one constant serves both."""
-    uses: dict[Term, list[int]] = defaultdict(list)
-    for equation, names in zip(naming.equations, naming.coefficient_names, strict=True):
-        for term, name in zip(equation.terms, names, strict=True):
-            uses[term] += [fit.program.parameters.index(name)] if name else []
-    values = fit.constants.values
-    pairs = [pair for places in uses.values() for pair in combinations(places, 2) if values[list(pair)].prod() < 0]
-    if not pairs:
-        return 0.0
-    covariance, saved = _covariance(record, fit), dict[int, float]()
-    for first, second in pairs:
-        variance = abs(covariance[first, first] + 2 * covariance[first, second] + covariance[second, second]) + 1e-300
-        sharpness = math.log(max(values[first] ** 2 / variance, 1.0))
-        gain = min(sharpness, math.log(record.cells)) - (values[first] + values[second]) ** 2 / variance
-        saved[second] = max(saved.get(second, 0.0), gain)
-    return sum(saved.values())
-
-
-def _covariance(record: Record, fit: Fit) -> Floats:
-    return constant_covariance(fit)[0] * max(fit.shot.squares.sum(), record.course.floors.sum()) / record.cells
-
-
 def conserving(model: Model, record: Record, fit: Fit) -> tuple[Model, list[Finding]]:
     """Tie the coefficients of each group of states that only pass amounts among themselves."""
     uses, findings = _uses(model), []
@@ -59,7 +32,7 @@ def conserving(model: Model, record: Record, fit: Fit) -> tuple[Model, list[Find
         joined = [group for group in groups if group & set(users)]
         groups = [*(group for group in groups if group not in joined), set(users).union(*joined)]
     names = list(fit.program.parameters)
-    covariance = _covariance(record, fit)
+    covariance = scaled_covariance(record, fit)
     laws = dict(model.laws)
     for group in groups if model.order == 1 else ():
         terms = {term: users for term, users in uses.items() if set(users) <= group}

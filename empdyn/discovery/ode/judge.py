@@ -10,10 +10,9 @@ from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, parameter, variable, walk
 from empdyn.base.workers import thread_map
 from empdyn.discovery.description import law_length
-from empdyn.discovery.ode import misfit
+from empdyn.discovery.ode import faintness, misfit, ties
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
-from empdyn.discovery.ode.conservation import transfers
-from empdyn.discovery.ode.record import RESOLUTION, Fit, Record, unbounded
+from empdyn.discovery.ode.record import Fit, Record, unbounded
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Naming, named
 from empdyn.spec.analysis import Analysis
@@ -22,7 +21,6 @@ Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
 _CAUTION, _FIRST_FUNCTION, _FIRST_CUBIC = 1.15, 2.5, 1.0
-_FAINT_TERM, _LARGE_MISS = 40.0, 30.0
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -122,34 +120,10 @@ class Judge:
             fit = fit._replace(deviances=fit.deviances + np.inf)
         if fit.deviance == math.inf:
             return Candidate(law, fit, length + WORST_CONDUCT)
-        length = self.length(law) + misconduct(record, fit) - transfers(naming, record, fit)
-        if record.noiseless and not fit.program.lags:
-            # Without noise, a small miss may be a solver's and earns no term; a large one is the law's own.
-            miss = misfit.relative_miss(record, record.residuals(fit.shot.levels))
-            length += _FAINT_TERM * self._faint_terms(naming, fit) + _LARGE_MISS * math.log(max(miss / misfit.SMALL, 1))
-        return Candidate(law, fit, length, misfit.rebate(record, fit.shot.levels))
-
-    def _faint_terms(self, naming: Naming, fit: Fit) -> int:
-        """How many terms, and departures from a whole exponent, are fainter than a solver's error that is left."""
-        record, series, program = self.record, self.record.series, fit.program
         residuals = record.residuals(fit.shot.levels)
-        if not misfit.systematic(record, residuals):
-            return 0
-        least = max(5 * misfit.relative_miss(record, residuals), RESOLUTION)
-        rows = np.column_stack([fit.shot.levels, series.times, series.input_values])[:: len(series) // 100 + 1]
-        slopes = program.linearize(rows, fit.constants.values)[1][:, :, program.width :]
-        sizes = dict(
-            zip(program.parameters, np.abs(slopes * fit.constants.values).mean(axis=0).sum(axis=0), strict=True)
-        )
-        equations = [[sizes[name] for name in names if name] for names in naming.coefficient_names]
-        exponents = [
-            fit.constants.values[program.parameters.index(node.args[1].name)]
-            for atom in naming.atoms.values()
-            for node in walk(atom)
-            if node.op == "pow" and node.args[1].op == "par"
-        ]
-        whole = sum(abs(exponent - round(exponent)) < least for exponent in exponents)
-        return whole + sum(size < least * max(terms) for terms in equations for size in terms)
+        length = self.length(law) + misconduct(record, fit) - ties.credit(naming, record, fit)
+        length += faintness.charge(naming, record, fit, residuals)
+        return Candidate(law, fit, length, misfit.rebate(record, residuals))
 
     def price(self, constants: int) -> float:
         """The charge for constants: Schwarz's, and Hurvich and Tsai's correction for a small sample."""

@@ -56,12 +56,12 @@ def relative_miss(record: Record, residuals: Floats) -> float:
     return float(np.max(misses / (np.nanstd(record.counted[:, seen], axis=0) + 1e-300)))
 
 
-def rebate(record: Record, levels: Floats) -> float:
+def rebate(record: Record, residuals: Floats) -> float:
     """The deviance saved by a moderate first-order correlation of the residuals, less its price.
 
     Real laws are approximate. Without this, a short record rewards any term that soaks up a stretch of residuals.
     """
-    correlations, counts = correlation(record, record.residuals(levels))
+    correlations, counts = correlation(record, residuals)
     pooled = min(max(float(correlations @ counts / max(counts.sum(), 1)), 0.0), _MODERATE)
     return max(-float(counts.sum()) * math.log(1 - pooled**2) - 2, 0.0)
 

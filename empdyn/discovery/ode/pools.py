@@ -1,25 +1,31 @@
 """The options that one round gathers for each equation of a law."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import combinations, takewhile
 
 from empdyn.discovery.evolution import evolve
 from empdyn.discovery.ode.judge import Judge, Law
 from empdyn.discovery.ode.options import Option, expected_score, swapped
+from empdyn.discovery.ode.problems import Neighbourhood
 from empdyn.discovery.problem import Problem
 from empdyn.discovery.proposer import Proposal, Proposer
-from empdyn.discovery.rewrites import mirrored
-from empdyn.discovery.terms import Equation, Term, constants_of
+from empdyn.discovery.rewrites import images, rewritten
+from empdyn.discovery.terms import Equation, Term, constants_of, equation_from
 
 _LEADING = 14
+_SIMPLIFIED = 5
+_MIRRORED = 48
+_SYMMETRY = 24.0
 
 
 class Pools:
     """Options with their deviances measured from that of each equation as it stands, and times `scale`."""
 
-    def __init__(self, judge: Judge, proposer: Proposer, law: Law, problems: Sequence[Problem], scale: float) -> None:
+    def __init__(self, judge: Judge, proposer: Proposer, law: Law, problems: Neighbourhood, scale: float) -> None:
         self.judge, self.proposer, self.law, self.scale = judge, proposer, law, scale
-        self.parts = list(zip(judge.record.series.states, problems, strict=True))
+        self.parts = list(zip(judge.record.series.states, problems.equations, strict=True))
+        self.transfer = problems.transfer
         standing = [proposer.refined(*part, equation) for part, equation in zip(self.parts, law, strict=True)]
         self.origins = [each.deviance if math.isfinite(each.deviance) else math.nan for each in standing]
         self.pools = [[Option(0.0, equation)] for equation in law]
@@ -51,10 +57,53 @@ class Pools:
                     found = self.proposer.refined(state, problem, found.equation)
                 self.pools[index] += self._options(index, [found])
 
-    def mirror(self) -> None:
-        """Add the image of each equation in every other state."""
-        for index, image in mirrored(self.law, [state for state, _ in self.parts]):
-            self.pools[index] += self._options(index, [self.proposer.refined(*self.parts[index], image)])
+    def simplify(self) -> None:
+        """Add simpler forms of the leading options that have inner constants, which may have to leave their grids."""
+        for index in range(len(self.law)):
+            rich = [each for _, each in self._sorted(index)[:_LEADING] if any(constants_of(t.node) for t in each.terms)]
+            for equation in rich[:_SIMPLIFIED]:
+                for (simpler,) in rewritten([equation]):
+                    self._offered(index, simpler)
+
+    def symmetric(self) -> list[Law]:
+        """Laws in which a leading option has its images in other equations, best first. The images become options."""
+        states, found = [state for state, _ in self.parts], []
+        leading = [self._sorted(index)[: _MIRRORED // len(states) ** 2] for index in range(len(states))]
+        for source, options in enumerate(leading):
+            for added, equation in (each for each in options if each.equation.terms):
+                for group in images(equation, source, states):
+                    law, total = swapped(self.law, source, equation), added
+                    for target, image in group.items():
+                        option = self._offered(target, image)
+                        law, total = swapped(law, target, option.equation), total + option.added
+                    found.append((expected_score(self.judge, total, law), law))
+        bar = expected_score(self.judge, 0.0, self.law) + _SYMMETRY
+        return [law for score, law in sorted(found, key=lambda each: each[0]) if score < bar]
+
+    def _offered(self, index: int, equation: Equation) -> Option:
+        """The option of this form, which is refined and added if it is new."""
+        shape = equation.shape
+        if known := [each for each in self.pools[index] if each.equation.shape == shape]:
+            return known[0]
+        options = self._options(index, [self.proposer.refined(*self.parts[index], equation)])
+        self.pools[index] += options
+        return options[0] if options else Option(math.inf, equation)
+
+    def exchanging(self) -> list[Law]:
+        """The law with one more plain term, which passes an amount between two states. Neither alone may show it."""
+        laws = []
+        for gaining, losing in combinations(range(len(self.law)), 2):
+            found = self.proposer.from_terms(
+                self.parts[gaining][0], self.transfer(gaining, losing), wide=False, keep=3, width=3, most=1
+            )
+            gainer, loser = self.law[gaining], self.law[losing]
+            # Those that follow the empty equation score worse than no exchange.
+            for each in takewhile(lambda each: each.equation.terms, found):
+                if (term := each.equation.terms[0]) not in (*gainer.terms, *loser.terms):
+                    rate = each.equation.coefficients[0]
+                    law = swapped(self.law, gaining, equation_from([*gainer.pairs(), (term, rate)]))
+                    laws.append(swapped(law, losing, equation_from([*loser.pairs(), (term, -rate)])))
+        return laws
 
     def evolve(self, indices: Iterable[int], stop: Callable[[], bool]) -> None:
         for index in indices:

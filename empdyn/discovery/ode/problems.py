@@ -1,7 +1,8 @@
 """The regressions in which an ODE's equations are proposed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,11 +56,17 @@ def relaxing_problem(grid: Quadrature, leaves: Sequence[Node], column: int, leve
     )
 
 
-def fitted_problems(grid: Quadrature, leaves: Sequence[Node], fit: Fit, share: float) -> list[Problem]:
-    """Each state's equation about a fitted law, with the other equations' constants free to adjust.
+class Neighbourhood(NamedTuple):
+    """The regressions about a fitted law."""
 
-    `share` of the measurements count as independent.
-    """
+    equations: list[Problem]
+    """Each state's equation, with the other equations' constants free to adjust."""
+    transfer: Callable[[int, int], Problem]
+    """A further rate that one state gains and another loses, with every constant free to adjust."""
+
+
+def fitted_problems(grid: Quadrature, leaves: Sequence[Node], fit: Fit, share: float) -> Neighbourhood:
+    """The regressions to first order about a fit, where `share` of the measurements count as independent."""
     record, program, levels = grid.record, fit.program, fit.shot.levels
     values = fit.constants.values[fit.constants.places[0]]
     arguments = [*(Node("var", name=name) for name in program.variables), *program.lags]
@@ -84,19 +91,23 @@ def fitted_problems(grid: Quadrature, leaves: Sequence[Node], fit: Fit, share: f
         by_constants[-1][:, used] = both[:, 1:]
     rows, everything = grid.table(leaves, points), np.sum(by_constants, axis=0)
 
-    def problem(index: int) -> Problem:
-        others = np.nan_to_num(everything - by_constants[index])
-        norms = np.linalg.norm(others, axis=0)
-        basis = np.linalg.qr(others[:, norms > 0] / norms[norms > 0])[0]
-        respond = response.of(driven[index])
+    def problem(index: int, respond: Callable[[Floats], Floats], target: Floats, adjusting: Floats) -> Problem:
+        adjusting = np.nan_to_num(adjusting)
+        norms = np.linalg.norm(adjusting, axis=0)
+        basis = np.linalg.qr(adjusting[:, norms > 0] / norms[norms > 0])[0]
 
         def apart(columns: Floats) -> Floats:
             return columns - basis @ (basis.T @ columns) if basis.size else columns
 
-        pointwise = smoothed_rate(grid, index)
-        target = apart(response.surprises + own[index])
-        return Problem(
-            rows, target, lambda columns: apart(respond(columns)), response.cells * share, response.rest, pointwise
-        )
+        cells, pointwise = response.cells * share, smoothed_rate(grid, index)
+        return Problem(rows, apart(target), lambda columns: apart(respond(columns)), cells, response.rest, pointwise)
 
-    return [problem(index) for index in range(len(driven))]
+    def transfer(gaining: int, losing: int) -> Problem:
+        gain, loss = response.of(driven[gaining]), response.of(driven[losing])
+        return problem(gaining, lambda columns: gain(columns) - loss(columns), response.surprises, everything)
+
+    equations = [
+        problem(index, response.of(variable), response.surprises + own[index], everything - by_constants[index])
+        for index, variable in enumerate(driven)
+    ]
+    return Neighbourhood(equations, transfer)

@@ -200,11 +200,16 @@ class Rounds:
                 laws += [swapped(best.law, index, each.equation) for each in found]
         judge.consider(laws)
         self.improve(wide=True)
+        self.branch(_LEAP, wide=True)
+
+    def branch(self, margin: float, wide: bool) -> None:
+        """Start rounds from laws that score within `margin` of the best, and are unlike those started from so far."""
+        judge = self.judge
         for _ in range(_OTHER_LEADERS if self.few else 0):
             fresh = [each for each in judge.ranked()[:40] if not any(alike(each.law, law) for law in self._centres)]
-            if not fresh or judge.score(fresh[0]) > judge.score(judge.best) + _LEAP or self.weary:
+            if not fresh or not judge.score(fresh[0]) < judge.score(judge.best) + margin or self.weary:
                 break
-            self._round(fresh[0], wide=True, evolving=False)
+            self._round(fresh[0], wide, evolving=False)
             self.improve(wide=True)
 
     def _round(self, best: Candidate, wide: bool, evolving: bool) -> None:
@@ -216,13 +221,13 @@ class Rounds:
         near, before = fit.shot.levels, judge.score(judge.best)
         options = Pools(judge, self.proposer, best.law, problems, judge.share / share)
         options.from_terms(wide, self.extra)
-        if self.few:
-            options.mirror()
+        options.simplify()
+        joint = [*options.symmetric()[:4], *options.exchanging()[:6]] if self.few else []
         if evolving:
             asked = judge.analysis.backend == "pysr"
             options.evolve(range(len(best.law)) if asked else self.unsatisfied()[:_FEW_VARIABLES], self.stop)
         pools = options.ordered(sharing=wide and self.few)
-        judge.consider(combined(judge, [pool[:20] for pool in pools], 3), near)
+        judge.consider([*combined(judge, [pool[:20] for pool in pools], 3), *joint], near)
         if judge.score(judge.best) < before - _LEAP and not evolving:
             return
         # The more a fit costs, the more the proposals' own ranking is trusted.

@@ -18,6 +18,11 @@ def constant_covariance(fit: Fit) -> tuple[Floats, Bools]:
     return root @ root.T, undetermined
 
 
+def scaled_covariance(record: Record, fit: Fit) -> Floats:
+    """The constants' covariance for the noise that the fit shows."""
+    return constant_covariance(fit)[0] * max(fit.shot.squares.sum(), record.course.floors.sum()) / record.cells
+
+
 def state_covariances(record: Record, fit: Fit, covariance: Floats) -> list[tuple[Floats, Floats]]:
     """For each run, the joint covariance of the constants and the state at its first row, and at its last."""
     course, shot, places = record.course, fit.shot, fit.constants.places
