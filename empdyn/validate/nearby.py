@@ -12,6 +12,7 @@ from empdyn.discovery.ode.attempts import constants_for
 from empdyn.discovery.ode.noise import reweighted
 from empdyn.discovery.ode.record import Record
 from empdyn.discovery.ode.smoother import guides
+from empdyn.discovery.reporting import own_settings
 from empdyn.validate.replicates import Source
 
 
@@ -39,9 +40,7 @@ class NearbyFits:
         return Record(series, guide, model.order, model.measurements, self.source.clean, initial, accuracy=1e-5)
 
     def _last_steps(self, series: Series) -> dict[str, float] | None:
-        model, analysis = self.result.model, self.result.analysis
-        if not analysis.equations:
-            analysis = analysis.model_copy(update={"bounds": {}, "fixed": {}})
+        model, analysis = self.result.model, own_settings(self.result)
         keys, start = constants_for(model, len(series.runs), model.constants, analysis)
         record = self._record.with_values(series.values)
         unbroken = 100 * record.ladder[-1:]

@@ -12,6 +12,7 @@ from empdyn.base.series import Series
 from empdyn.discovery import counts, outliers
 from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.attempts import Start, constants_for, standing
+from empdyn.discovery.ode.own_past import with_own_past
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.smoother import guides
 from empdyn.discovery.ode.starting import best_attempt
@@ -111,4 +112,6 @@ def finished(form: Model, record: Record, best: Fit, series: Series, analysis: A
     polished = noise.settled(exact, best._replace(rung=rung), record.family, analysis.trials, 6, thorough=True)
     if polished[1].deviance < best.deviance + 0.1 * record.cells:
         record, best = polished
+    if record.longest_delay:
+        record, best = with_own_past(form, record, best, analysis)
     return summarized(form, constants_for(form, len(series.runs), {}, analysis)[0], record, best, series, analysis)
