@@ -61,7 +61,7 @@ def constants_table(
         ],
         "Unit": [units.get(name) for name in bare] if units else None,
     }
-    if not any(map(names.unit, [model.time, *model.states, *model.inputs])):
+    if not any(map(names.unit, [model.time, *model.states, *model.inputs])) or set(units.values()) == {"none"}:
         del columns["Unit"]
     elif any("[" in unit for unit in units.values()):
         caption += " Square brackets stand for the unit of a column."

@@ -7,7 +7,7 @@ from empdyn.base.model import Model
 from empdyn.base.result import Result
 from empdyn.errors import SettingError, suggest
 from empdyn.output.constants import constants_table
-from empdyn.output.equations import Equations, typeset
+from empdyn.output.equations import Equations, for_rounding, typeset
 from empdyn.output.legend import legend
 from empdyn.output.notation import Notation
 from empdyn.output.pages.remarks import plain_table, remarks
@@ -22,9 +22,11 @@ def _parts(law: Model | Result) -> tuple[Model, Notation]:
 
 
 def equations(law: Model | Result, errors: bool) -> Equations:
-    if errors and not isinstance(law, Result):
+    if isinstance(law, Result):
+        return typeset(*_parts(law), law.parameters if errors else for_rounding(law), errors=errors)
+    if errors:
         raise SettingError("A model has no standard errors. Ask its result for them: result.latex(errors=True).")
-    return typeset(*_parts(law), law.parameters if isinstance(law, Result) else None, errors=errors)
+    return typeset(*_parts(law))
 
 
 def markdown(law: Model | Result, errors: bool) -> str:

@@ -4,34 +4,49 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from empdyn.base.expression import ZERO, summands, velocity
+from empdyn.base.expression import ZERO, names, summands, velocity
 from empdyn.base.model import Model
+from empdyn.base.result import Result
 from empdyn.output.latex import LINE, Piece, Writer, after, before, bracketed, broken, piece
 from empdyn.output.notation import Notation
 
-_LINES_IN_A_BLOCK = 12
+_LINES_IN_A_BLOCK, _TALLEST_BLOCK = 12, 20
 _D = r"\mathrm{d}"
 
 
 @dataclass(frozen=True)
 class Equations:
-    """Typeset equations, as the rows of an `aligned` environment."""
+    """Typeset equations, each as rows of an `aligned` environment."""
 
-    rows: tuple[str, ...]
+    equations: tuple[tuple[str, ...], ...]
     name: str = "law"
+
+    @property
+    def rows(self) -> tuple[str, ...]:
+        return tuple(row for equation in self.equations for row in equation)
 
     def latex(self) -> str:
         return _aligned(self.rows)
 
+    def parts(self) -> list["Equations"]:
+        """The equations in groups that suit a page. Only one that is longer than a page is itself divided."""
+        groups: list[list[tuple[str, ...]]] = []
+        for equation in self.equations:
+            for first in range(0, len(equation), _TALLEST_BLOCK):
+                rows = equation[first : first + _TALLEST_BLOCK]
+                if not groups or sum(map(len, groups[-1])) + len(rows) > _LINES_IN_A_BLOCK:
+                    groups.append([])
+                groups[-1].append(rows)
+        return [Equations(tuple(each), f"{self.name}-{n}" if n > 1 else self.name) for n, each in enumerate(groups, 1)]
+
     def markdown(self, numbered: bool = False) -> str:
-        """Display mathematics. It comes in blocks, because a page cannot break inside one."""
-        blocks = []
-        for index, first in enumerate(range(0, len(self.rows), _LINES_IN_A_BLOCK)):
-            label = f" {{#eq-{self.name}{f'-{index + 1}' if index else ''}}}" if numbered else ""
-            blocks.append(f"$$\n{_aligned(self.rows[first : first + _LINES_IN_A_BLOCK])}\n$${label}")
-        return "\n\n".join(blocks)
+        """Display mathematics. It comes in parts, because a page cannot break inside one."""
+        return "\n\n".join(
+            f"$$\n{part.latex()}\n$$" + (f" {{#eq-{part.name}}}" if numbered else "") for part in self.parts()
+        )
 
 
 def _spaced(latex: str) -> str:
@@ -65,11 +80,27 @@ def typeset(
         state: (left_side(model, state, writer), right_side(model, state, writer)) for state in states or model.states
     }
     room = LINE - max(left.width for left, _ in sides.values()) - 3
-    rows = []
+    equations = []
     for left, right in sides.values():
         first, *rest = broken(right, room)
-        rows += [f"{left.latex} &= {first}", *(rf"&\quad {_spaced(line)}" for line in rest)]
-    return Equations(tuple(rows), name)
+        equations.append((f"{left.latex} &= {first}", *(rf"&\quad {_spaced(line)}" for line in rest)))
+    return Equations(tuple(equations), name)
+
+
+def for_rounding(result: Result) -> pd.DataFrame:
+    """The parameters, with errors small enough that the law still fits once its numbers are rounded to them.
+
+    Terms that nearly cancel, as in 1.2221·x − 0.2216·lag(x), each have a wide error while their sum is known closely.
+    """
+    table = result.parameters.copy()
+    for law in result.model.laws.values():
+        own = table.index.isin(names([law], "par")) & np.isfinite(table.std_error) & (table.std_error > 0)
+        errors = result.parameters.std_error[own].to_numpy()
+        correlation = result.covariance[np.ix_(own, own)] / np.outer(errors, errors)
+        if len(errors) > 1 and np.isfinite(correlation).all():
+            given_the_others = errors / np.sqrt(np.abs(np.diag(np.linalg.pinv(correlation, hermitian=True))))
+            table.loc[own, "std_error"] = np.fmin(table.std_error[own], 10 * given_the_others)
+    return table
 
 
 def left_side(model: Model, state: str, writer: Writer) -> Piece:

@@ -185,7 +185,7 @@ class Notation:
 
     def mention(self, name: str) -> str:
         """An input or a constant in a sentence."""
-        return self.name(name) if name in self.inputs else self.constant(name).written(escape, math=True)
+        return self.name(name) if name in self.inputs else self.constant(name).written(escape, markup=True)
 
     def formula(self, text: str, shown: str | None = None) -> Cell:
         """A formula in the parser's notation, or the part of it that is `shown`, with the columns' symbols."""

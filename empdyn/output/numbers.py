@@ -77,7 +77,7 @@ def fixed(value: float, decimals: int = 1) -> str:
 
 
 def score(value: float) -> str:
-    """An R², with enough digits that one short of 1 never reads as 1."""
+    """An R² or a correlation, with enough digits that one short of 1 never reads as 1."""
     if not -10 < value < 1:
         return number_text(value, 2)
     return fixed(value, max(2, 1 - _magnitude(1 - value))) if value < 0.99999 else "> 0.99999"

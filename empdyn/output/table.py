@@ -21,14 +21,14 @@ class Cell:
     value: Any
     """What the CSV file holds."""
     text: str
-    math: str | None = None
-    """The same as `$…$`, for Markdown and LaTeX. It is not escaped, so it never holds a user's text."""
+    markup: str | None = None
+    """The same for Markdown and LaTeX, such as `$…$`. Its maker must escape any user's text in it."""
     note: str = ""
     """Plain text that follows either."""
 
-    def written(self, plain: Callable[[str], str], math: bool) -> str:
-        if math and self.math:
-            return f"{self.math} {plain(self.note)}".strip()
+    def written(self, plain: Callable[[str], str], markup: bool) -> str:
+        if markup and self.markup:
+            return f"{self.markup} {plain(self.note)}".strip()
         return plain(str(self))
 
     def __str__(self) -> str:
@@ -79,16 +79,16 @@ class Table:
         kept = {head: pd.Series(list(column), dtype=object) for head, column in columns.items() if column is not None}
         return cls(pd.DataFrame(kept), name, caption, **options)
 
-    def _written(self, plain: Callable[[str], str], math: bool) -> tuple[list[str], list[list[str]], list[str]]:
+    def _written(self, plain: Callable[[str], str], markup: bool) -> tuple[list[str], list[list[str]], list[str]]:
         def write(value: Any) -> str:
-            return value.written(plain, math) if isinstance(value, Cell) else plain(_text(value))
+            return value.written(plain, markup) if isinstance(value, Cell) else plain(_text(value))
 
         rows = [list(map(write, row)) for row in self.frame.itertuples(index=False)]
         sides = ["right" if _is_numeric(column) else "left" for _, column in self.frame.items()]
         return list(map(write, self.frame.columns)), rows, sides
 
     def _tabulated(self, plain: Callable[[str], str], style: str) -> str:
-        heads, rows, sides = self._written(plain, math=style == "pipe")
+        heads, rows, sides = self._written(plain, markup=style == "pipe")
         return str(tabulate(rows, heads, style, disable_numparse=True, colalign=sides if rows else None))
 
     def markdown(self) -> str:
@@ -99,7 +99,7 @@ class Table:
 
     def latex(self) -> str:
         """A `tabular`, which needs the package booktabs."""
-        heads, rows, sides = self._written(latex_text, math=True)
+        heads, rows, sides = self._written(latex_text, markup=True)
         head, *body = (" & ".join(row) + r" \\" for row in [heads, *rows])
         opening = rf"\begin{{tabular}}{{{''.join(side[0] for side in sides)}}}"
         return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])

@@ -82,11 +82,18 @@ local function finished_table(element)
   return (FORMAT == "typst" or FORMAT:match("html")) and element:walk({ Inlines = stacked }) or element
 end
 
--- A figure cannot float out of the block that Typst would make of its notebook cell.
-local function unwrapped(element)
+-- Typst floats a figure within its block. With a block for each section of a cell, it stays under its own heading.
+local function sectioned(element)
   if FORMAT == "typst" and element.classes:includes("cell") then
-    return element.content
+    local sections = {}
+    for _, block in ipairs(element.content) do
+      if #sections == 0 or block.t == "Header" then
+        table.insert(sections, pandoc.Div({}))
+      end
+      sections[#sections].content:insert(block)
+    end
+    return sections
   end
 end
 
-return { { Div = unwrapped, Str = finished_text, Math = finished_math, Table = finished_table } }
+return { { Div = sectioned, Str = finished_text, Math = finished_math, Table = finished_table } }

@@ -1,5 +1,5 @@
-// A long table continues on the next page and a short one stays whole. Figures float, so that they leave no gaps, but
-// for the first, which belongs to the summary.
+// A long table continues on the next page and a short one stays whole. Text may pass a figure that would leave a
+// gap, but only within its section. The first figure belongs to the summary and stays where it is.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure: it => context {
   if it.kind == "quarto-float-fig" and counter(figure.where(kind: it.kind)).at(it.location()).first() > 1 {
@@ -11,7 +11,6 @@
 }
 #show <refs>: set text(size: 8.8pt)
 #show <refs>: set block(spacing: 0.8em)
-#show heading.where(level: 1): it => place.flush() + it
 #show figure.caption: it => block(width: 100%, sticky: it.position == top, align(left, text(size: 9pt, it)))
 
 #set table(

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from scipy.integrate import solve_ivp
 from empdyn.base.formula import to_text
 from empdyn.base.parser import parse
 from empdyn.errors import SettingError
-from empdyn.output.equations import typeset
+from empdyn.output.equations import Equations, typeset
 from empdyn.output.factoring import factored
 from empdyn.output.latex import LINE, Writer, joined, piece
 from empdyn.output.notation import Notation
@@ -215,3 +216,16 @@ def test_a_date_is_as_fine_as_the_record(step, first):
     table = pd.DataFrame({"date": pd.date_range("2001-04-01", periods=12, freq=step), "x": np.sin(np.arange(12))})
     analysis = analysis_from({})
     assert Notation.of(prepare(table, analysis), analysis).moment(0) == first
+
+
+def test_terms_that_nearly_cancel_keep_the_digits_of_their_sum():
+    result = result_of({"x": "a*x + b*sin(x)"}, {"a": 1.222149, "b": -0.221612}, error=0.05)
+    assert "1.222 " in result.latex()
+    tied = replace(result, covariance=0.05**2 * np.array([[1, -0.999999], [-0.999999, 1]]))
+    assert "1.22215" in tied.latex() and "0.22161" in tied.latex() and "{1.222}" in tied.latex(errors=True)
+
+
+def test_a_long_law_is_divided_between_its_equations():
+    parts = Equations((("a",) * 5, ("b",) * 5, ("c",) * 5, ("d",) * 25)).parts()
+    assert ["".join(part.rows) for part in parts] == ["aaaaabbbbb", "ccccc", "d" * 20, "ddddd"]
+    assert [part.name for part in parts] == ["law", "law-2", "law-3", "law-4"]

@@ -70,6 +70,7 @@ def test_nothing_is_clipped_or_overprinted(documents):
             assert across < 1 or abs(first[1] - second[1]) > 4, (first, second)
         estimates += sum(word[4] == "to" for word in words)
     assert estimates >= 70
+    assert "every" in re.findall(r">(\w+)<", listing.stdout.decode().split("<page ")[1]), "the verdict is on page 1"
 
 
 def test_the_html_needs_no_network(documents):

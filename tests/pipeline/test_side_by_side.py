@@ -1,5 +1,6 @@
 """The shipped templates need only the preprocess and discover stages, so a whole run uses two kernels."""
 
+import asyncio
 import os
 
 import pytest
@@ -58,3 +59,10 @@ def test_a_stage_that_is_waiting_for_a_failed_search_never_runs(project, tmp_pat
         empdyn.run(project, AS_SHIPPED, out=tmp_path / "out", formats=())
     assert "residuals" not in capsys.readouterr().err
     assert {path.stem for path in (tmp_path / "out/notebooks").iterdir()} == set(STAGES[:3])
+
+
+def test_a_run_works_inside_an_event_loop_as_in_jupyter(project, tmp_path):
+    async def cell():
+        return empdyn.run(project, AS_SHIPPED, out=tmp_path / "out", formats=())
+
+    assert asyncio.run(cell()).ran == STAGES

@@ -8,7 +8,7 @@ from empdyn.base.series import Series
 from empdyn.errors import SettingError, suggest
 from empdyn.output.formulas import printed
 from empdyn.output.notation import Notation
-from empdyn.output.numbers import error_text, number_text, percent
+from empdyn.output.numbers import error_text, number_text, percent, score
 from empdyn.output.page import Passage
 from empdyn.output.pages.remarks import cited, message, remarks
 from empdyn.output.plots import data as plots
@@ -88,7 +88,7 @@ def sampling(series: Series, survey: Survey, names: Notation) -> Passage:
         "State": map(names.column, states.state),
         "Dominant period": cells(states.period, number_text) if cycles else None,
         "Rows a period": cells(states.rows_per_period, number_text) if cycles else None,
-        "Correlation with the next row": cells(states.autocorrelation, number_text),
+        "Correlation with the next row": cells(states.autocorrelation, score),
         "Noise": cells(states.noise, error_text),
         "Sampling": states.verdict,
     }

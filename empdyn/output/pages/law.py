@@ -42,15 +42,18 @@ def exact_text(model: Model) -> str:
 def statement(result: Result, names: Notation) -> Passage:
     """The law with its standard errors, and what the search or the fit had to say."""
     model, parameters = result.model, result.parameters
+    equations = typeset(model, names, parameters, errors=True)
+    *earlier, last = (f"@eq-{part.name}" for part in equations.parts())
+    place = f"{earlier[0]} to {last}" if earlier else last
     if found_nothing(result):
-        opening = "No candidate did better than the null model, @eq-law"
+        opening = f"No candidate did better than the null model, {place}"
     elif result.analysis.equations:
-        opening = f"The law was specified as {kind_phrase(model)}. With its constants fitted it is @eq-law"
+        opening = f"The law was specified as {kind_phrase(model)}. With its constants fitted it is {place}"
     else:
-        opening = f"The search selected {kind_phrase(model)}, @eq-law"
+        opening = f"The search selected {kind_phrase(model)}, {place}"
     shared = parameters.std_error[parameters.index.isin(model.parameters)]
     yield opening + (", with standard errors in brackets." if (shared > 0).any() else ".")
-    yield typeset(model, names, parameters, errors=True)
+    yield equations
     yield legend(model, names)
     if len(meanings(model, names)) > MOST_IN_A_SENTENCE:
         yield symbols_table(model, names)

@@ -67,7 +67,7 @@ def diffusion(examination: Examination, names: Notation) -> Passage:
     if not (estimates := examination.diffusions):
         return
     source = "the quadratic variation of the increments, less the drift"
-    source = source if estimates[0].method == "quadratic_variation" else "the residuals of the derivative"
+    source = source if estimates[0].method == "quadratic_variation" else "the residuals"
     yield "## The size of the noise"
     yield f"As a check, the size of the noise was estimated again, from {source} (@fig-diffusion, @tbl-diffusion)."
     yield plots.diffusion(estimates, names)
@@ -89,12 +89,12 @@ def generalized_least_squares(examination: Examination, names: Notation) -> Pass
         return
     yield "## Ordinary and generalized least squares"
     outcome = f"It {'converged' if gls.converged else 'did not converge'}. {message(capital(gls.stop_reason))}"
+    beside = "@tbl-gls sets the last iteration beside ordinary least squares (OLS). " if len(gls.comparison) else ""
     chosen = f"iteration {gls.selected_iteration}" if gls.selected_iteration else "the unweighted fit"
     yield (
         "Generalized least squares (GLS) gives less weight to noisy rows, and estimates the weights and the constants "
         f"in turn [@carroll1988]. {outcome} "
-        f"Blocked cross-validation selected {chosen} (@tbl-gls-history)."
-        + (" @tbl-gls sets the last iteration beside ordinary least squares (OLS)." if len(gls.comparison) else "")
+        f"{beside}Blocked cross-validation selected {chosen} (@tbl-gls-history)."
     )
     if len(table := gls.comparison):
         columns = {"State": map(names.column, table.state), "Constant": map(names.constant, table.constant)} | {

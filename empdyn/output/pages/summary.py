@@ -1,10 +1,11 @@
 """The first page, and the conclusions."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from empdyn.base.result import Result
 from empdyn.output.constants import constants_table
-from empdyn.output.equations import typeset
+from empdyn.output.equations import for_rounding, typeset
 from empdyn.output.legend import legend
 from empdyn.output.notation import Notation
 from empdyn.output.page import Passage
@@ -14,7 +15,7 @@ from empdyn.output.pages.remarks import coded, message
 from empdyn.output.pages.verdict import Check, found_nothing, troubles_of, verdict
 from empdyn.output.plots import law as plots
 from empdyn.output.table import Table
-from empdyn.output.text import escape
+from empdyn.output.text import escape, spelled
 
 if TYPE_CHECKING:
     from empdyn.validate.appendix import Recovery
@@ -50,7 +51,12 @@ def first_page(result: Result, made: list[Check], recovery: "Recovery | None", n
         yield f"The specified law, {law.kind_phrase(model)}, was fitted to {data}:"
     else:
         yield f"A search in {data}, selected {law.kind_phrase(model)}:"
-    yield typeset(model, names, result.parameters, values={} if specified else None, name="summary")
+    whole = typeset(model, names, for_rounding(result), values={} if specified else None, name="summary")
+    # A long law would push the verdict off the page.
+    count = len(whole.parts()[0].equations)
+    yield replace(whole, equations=whole.equations[:count])
+    if count < len(model.states):
+        yield f"The section on the law gives the remaining {spelled(len(model.states) - count, 'equation')} too."
     yield legend(model, names)
     yield judgement(result, made)
     if recovery is not None and recovery.verdict != "nothing found":

@@ -25,8 +25,8 @@ _WARNINGS = {
     "outliers": "some measurements were set aside as outliers",
     "stopped": "the search was stopped early",
     "bound": "a constant stopped at its bound",
-    **dict.fromkeys(("unidentified", "unidentifiable"), "the data do not determine every constant"),
-    **dict.fromkeys(("convergence", "not_converged"), "the fit did not converge"),
+    "unidentified": "the data do not determine every constant",
+    "not_converged": "the fit did not converge",
 }
 _SETTLE_FIRST = "Settle the doubts above first: more simulated data sets (`appendix.replicates`) will not remove them."
 
@@ -70,7 +70,8 @@ def _of_the_form(result: Result, names: Notation) -> Iterator[Check]:
         short = (
             f"{spelled(len(result.rivals), 'other law')} {'fits' if len(result.rivals) == 1 else 'fit'} about as well"
         )
-        advice = "Record a run from another starting state, or fix the terms that you know in `search.required`."
+        record = "a run from another starting state" if result.rivals[0].experiment else "more rows"
+        advice = f"Record {record}, or fix the terms that you know in `search.required`."
         yield Check(question, "doubt", capital(short) + ".", short, advice)
     elif not result.analysis.equations:
         yield Check(question, "passed", "No other candidate fits about as well.")
@@ -90,7 +91,7 @@ def _of_the_warnings(result: Result) -> Iterator[Check]:
     """No warning may hide behind a clean verdict."""
     warnings = [each for each in result.findings if each.severity != "info" and each.code not in _CHECKED]
     for each in warnings[:5]:
-        grave = each.severity == "error" or each.code.startswith("unidentif")
+        grave = each.severity == "error" or each.code == "unidentified"
         evidence, _, advice = each.message.partition(". ")
         short = _WARNINGS.get(each.code, f"the {'data' if each in result.series.findings else 'fit'} raised a warning")
         yield Check("Is anything else amiss?", "doubt" if grave else "caution", sentence(evidence), short, advice)

@@ -49,11 +49,14 @@ def portrait(behaviour: "Behaviour", result: Result, names: Notation) -> Plot | 
         figure.caption += " The blue curve is a cycle." if behaviour.cycles else ""
         label(panel, *(axis_name(names, name) for name in variables))
     panel.set(xlim=panel.get_xlim(), ylim=panel.get_ylim())
+    in_view = False
     for point in behaviour.fixed_points:
         x, y = [*(point.state[name] for name in variables), 0][:2]
         fill = RED if point.stability == "stable" else "white"
         panel.plot(x, y, "o", color=RED, markerfacecolor=fill, markersize=6, markeredgewidth=1.2)
-    figure.caption += " Large circles are fixed points, filled where stable." if behaviour.fixed_points else ""
+        in_view |= panel.viewLim.contains(x, y)
+    if in_view:
+        figure.caption += " Large circles are fixed points, filled where stable."
     return figure
 
 

@@ -76,7 +76,7 @@ def _curve(times: np.ndarray, values: np.ndarray, smooth: bool) -> tuple[np.ndar
 
 
 def _fit_grid(caption: str, count: int) -> tuple[Plot, list[Axes]]:
-    return theme.state_grid("fit", caption, count, 1.9 if count < 4 else 1.3)
+    return theme.state_grid("fit", caption, count, 1.8 if count < 4 else 1.3)
 
 
 def _derivative_fit(result: Result, names: Notation, most: int) -> Plot:
