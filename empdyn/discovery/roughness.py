@@ -22,6 +22,8 @@ _BROWNIAN_SHARES = (0.0, 0.2, 0.6, 1.0)
 _MOST_FROM_A_WINDOW = 8.0
 _BLUR = 0.01
 """Noise added to every window, as a share of its changes. It hides a solver's errors and clean spectra's tails."""
+_GRAIN = 10.7
+"""The median size of the sixth differences of a random walk with unit steps."""
 
 
 def _contrasts(size: int) -> Floats:
@@ -120,12 +122,16 @@ def roughness(series: Series, column: Floats, order: int = 1) -> float:
     changes = np.abs(np.diff(values))
     # Rounding turns a slow curve into a staircase, which looks Brownian until it is blurred by a step.
     rounding = changes[changes > 0].min() if np.mean(changes == 0) > 0.02 else 0.0
-    blur = np.hypot(_BLUR * np.sqrt(np.mean(changes**2, axis=1, keepdims=True)), 0.7 * rounding)
+    sizes = np.sqrt(np.mean(changes**2, axis=1, keepdims=True))
+    blur = np.hypot(_BLUR * sizes, 0.7 * rounding)
+    # A window whose finest wiggles lie under the blur is smooth, even if it bends as no kernel does.
+    grain = np.median(np.abs(np.diff(values, 6)), axis=1) / _GRAIN
+    caps = np.where(grain > 0.5 * _BLUR * sizes[:, 0], _MOST_FROM_A_WINDOW, 0.0)
     values = values + blur * np.random.default_rng(0).standard_normal(values.shape)
     centred = values - values.mean(axis=1, keepdims=True)
     deviances = np.array([_deviances(*each, order) for each in zip(times, centred, strict=True)])
     smooth, *rough = map(_mixed, deviances.swapaxes(0, 1))
-    gains = [smooth - each for each in rough]
+    gains = [np.minimum(smooth - each, caps) for each in rough]
     if even.sum() > 1 and order == 1:
-        gains.append(smooth[even] - _autoregressive(values[even]))
-    return max(float(np.clip(gain, -_MOST_FROM_A_WINDOW, _MOST_FROM_A_WINDOW).sum()) for gain in gains)
+        gains.append(np.minimum(smooth[even] - _autoregressive(values[even]), caps[even]))
+    return max(float(np.maximum(gain, -_MOST_FROM_A_WINDOW).sum()) for gain in gains)

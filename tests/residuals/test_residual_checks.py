@@ -59,3 +59,8 @@ def test_too_little_is_left_untested(residuals):
 def test_the_distribution_is_recognised(name, law, shape):
     table = compare_distributions(law.ppf((np.arange(2000) + 0.5) / 2000))
     assert table.index[0] == name and table["shape"].iloc[0] == pytest.approx(shape, rel=0.05, nan_ok=True)
+
+
+def test_a_few_residuals_get_a_finite_skewness():
+    for draws in np.random.default_rng(0).standard_normal((10, 12)):
+        assert abs(compare_distributions(draws).loc["skew-normal", "shape"]) < 10

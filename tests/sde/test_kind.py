@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.integrate import solve_ivp
 from threadpoolctl import threadpool_info, threadpool_limits
+from validate.laws import single_run
 
 import empdyn
-from empdyn.base.series import single_run
 from empdyn.discovery.estimate import serial_blas
 from empdyn.discovery.texture import ROUGH, texture_of
 
@@ -25,11 +25,11 @@ def iterated(rule, start, rows, noise):
     return frame(values)
 
 
-def predator_prey(times):
+def predator_prey(times, tolerance=1e-8):
     def rates(time, state):
         return state[0] * (1 - 0.5 * state[1]), state[1] * (0.25 * state[0] - 0.75)
 
-    return solve_ivp(rates, times[[0, -1]], (2, 1), t_eval=times, rtol=1e-8).y.T
+    return solve_ivp(rates, times[[0, -1]], (2, 1), t_eval=times, rtol=tolerance).y.T
 
 
 @pytest.mark.parametrize("noise", [0, 0.01, 0.2])
@@ -50,6 +50,16 @@ def test_an_ode_is_found_without_fitting_any_other_kind():
     result = empdyn.discover(pd.DataFrame({"t": times, "x": values[:, 0], "y": values[:, 1]}))
     assert result.model.kind == "ode" and "kinds" not in result.tables
     assert "smooth curves" in finding(result, "kind")
+
+
+def test_the_errors_of_a_coarse_solver_are_not_roughness():
+    times = np.linspace(0, 30, 300)
+    assert texture_of(single_run(times, predator_prey(times, 1e-3), ("x", "y"))).roughness < 0
+
+
+def test_a_short_record_that_relaxes_is_not_left_to_an_empty_ode(path):
+    result = empdyn.discover(path({"x": "2*(5 - x)"}, {"x": "1"}, [5], 80, 0.25, seed=7, substeps=20))
+    assert result.model.kind == "sde" and result.model.equations["x"].as_poly().degree() == 1
 
 
 def test_an_ode_that_lacks_a_state_stays_an_ode():

@@ -90,6 +90,31 @@ def test_rows_that_are_eulers_steps_are_not_corrected(path):
     )
 
 
+def test_skewed_changes_are_samples_and_not_eulers_steps(path):
+    for substeps, estimator in ((1, "euler"), (50, "transition")):
+        data = path({"x": "x - 0.5*x^2"}, {"x": "0.3*x"}, [2], 15_000, 0.03, substeps=substeps)
+        assert empdyn.fit({"x": "a*x - b*x^2"}, data, diffusion={"x": "s*x"}).estimator == estimator
+
+
+def test_a_state_far_from_zero_relaxes_linearly(relaxation):
+    times = 0.1 * np.arange(2000)
+    model = empdyn.discover(pd.DataFrame({"t": times, "x": 293 + relaxation(times)}), kind="sde").model
+    assert terms(model.equations["x"]) == pytest.approx({1: 293, x: -1}, rel=0.3)
+
+
+def test_another_spelling_of_the_noise_is_no_rival(path):
+    result = empdyn.discover(path({"x": "2 - x"}, {"x": "0.5*sqrt(x)"}, [2], 6000, 0.05), kind="sde")
+    for rival in result.rivals:
+        same = set(terms(rival.model.equations["x"])) == set(terms(result.model.equations["x"]))
+        assert not (same and set(terms(rival.model.diffusion["x"] ** 2)) == {x})
+    assert set(terms(result.model.diffusion["x"] ** 2)) == {x}
+
+
+def test_a_law_without_drift_has_no_stationary_density(path):
+    result = empdyn.discover(path({"x": "0"}, {"x": "0.02*x"}, [1], 2000, 1), kind="sde")
+    assert result.model.equations["x"] == 0 and "stationary" not in result.tables
+
+
 def test_the_form_owes_nothing_to_units_or_names(double_well):
     data = pd.DataFrame({"t": 3600 * double_well.t, "c1": 1e-5 * double_well.x})
     found = terms(empdyn.discover(data, kind="sde").model.equations["c1"])
@@ -136,3 +161,8 @@ def test_schooling_fish_have_a_linear_drift_and_a_quadratic_variance(shared_data
         assert list(terms(model.equations[state.name])) == [state]
         variance = terms(model.diffusion[state.name] ** 2)
         assert variance == pytest.approx({1: 0.2, first**2: -0.2, second**2: -0.2}, rel=0.25)
+
+
+def test_a_quarter_of_the_fish_record_shows_the_drift_too(shared_data):
+    model = empdyn.discover(empdyn.read(shared_data / "ectropus.csv")[:6000], step=0.12).model
+    assert [list(terms(law)) for law in model.equations.values()] == [[each] for each in sympy.symbols("x1 x2")]

@@ -33,6 +33,8 @@ _ROUNDS = 3
 _OPTIONS = 12
 _HOPELESS = 30.0
 _HINT = 4.0
+_MOST_WORK = 2e8
+"""A search that has a law to find needs far less. It ends one that wanders among long laws which all fail."""
 
 
 class FilterSearch:
@@ -40,7 +42,7 @@ class FilterSearch:
 
     def __init__(self, pools: Sequence[Pool], lattice: Lattice, depth: int, stop: Callable[[], bool]) -> None:
         self.pools, self.lattice, self.depth, self.stop = pools, lattice, depth, stop
-        self.analysis = pools[0].analysis
+        self.analysis, self.work = pools[0].analysis, 0
         residuals = np.full(lattice.values.shape, np.nan)
         for column, pool in enumerate(pools):
             residuals[pool.table.where, column] = pool.residuals(pool.best())
@@ -64,13 +66,12 @@ class FilterSearch:
             for law in laws
         ]
         price = sum(pool.price(law, count) for pool, law, count in zip(self.pools, laws, counts, strict=True))
-        fit = (
-            Filter(Filtered(nodes, constants, noise or self.best[1].noise), self.lattice, self.depth)
-            .loosened()
-            .fitted(2e-2, 6)
-        )
+        start = Filter(Filtered(nodes, constants, noise or self.best[1].noise), self.lattice, self.depth)
+        fit = start.loosened().fitted(2e-2, 6)
+        self.work += fit.work
         if not fit.converged and (not self.judged or fit.deviance + price < self.best[0].score + _HOPELESS):
             fit = Filter(fit, self.lattice, self.depth).fitted(2e-2, 20)
+            self.work += fit.work
         return self._kept(laws, fit, price)
 
     def _kept(self, laws: Sequence[Law], fit: Filtered, price: float) -> Candidate:
@@ -112,6 +113,7 @@ class FilterSearch:
         whole = self.lattice
         if long := len(whole) > 1.5 * _SEARCHED_ROWS and not whole.is_sparse(self.depth):
             self._move_to(whole.without(~stretches(len(whole), _SEARCHED_ROWS)[:, None]), 2)
+            self.work = 0
         for turn in range(_ROUNDS if len(self.pools) <= _MOST_STATES else 0):
             before = self.best[0].key
             for index in range(len(self.pools)):
@@ -121,6 +123,8 @@ class FilterSearch:
             self._on_each_scale(self.best[0].laws)
         if long:
             self._move_to(whole, _FINALISTS)
+        if not forced and self.best[0].score > direct.score + _HOPELESS:
+            return False
         self._settle_noise()
         return forced or (is_measured(self.best[1]) and self.best[0].score < direct.score)
 
@@ -138,7 +142,7 @@ class FilterSearch:
             for law in laws:
                 current = self.best[0].laws
                 near = len(law.equation.terms) <= len(current[index].equation.terms) + 2
-                if near and pool.rules.admits(law.equation) and not self.stop():
+                if near and pool.rules.admits(law.equation) and self.work < _MOST_WORK and not self.stop():
                     self.judge([*current[:index], law, *current[index + 1 :]])
 
         if turn == 0:

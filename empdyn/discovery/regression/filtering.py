@@ -52,9 +52,8 @@ class Noise(NamedTuple):
     def correlation(self, states: Sequence[str]) -> Floats:
         matrix = np.eye(len(states))
         for (first, second), value in self.correlations.items():
-            matrix[states.index(first), states.index(second)] = matrix[states.index(second), states.index(first)] = (
-                value
-            )
+            i, j = states.index(first), states.index(second)
+            matrix[i, j] = matrix[j, i] = value
         return matrix
 
 
@@ -67,6 +66,8 @@ class Filtered:
     noise: Noise
     evaluation: Evaluation = IMPOSSIBLE
     converged: bool = False
+    work: int = 0
+    """About how many instructions of the laws the fit ran."""
 
     @property
     def deviance(self) -> float:
@@ -187,7 +188,11 @@ class Filter:
             [np.where(sizes > 0, 0.1 * sizes, 1), [0.01 * each for each in self.wholes().values()], pairs]
         )
 
+        passes = 0
+
         def predicted(vector: Floats) -> tuple[Floats, Floats]:
+            nonlocal passes
+            passes += 1
             mean, variance, _, _ = self.run(vector)
             return mean[self.counted], np.log(variance[self.counted]) / 2
 
@@ -214,4 +219,6 @@ class Filter:
 
         vector, evaluation, converged = minimize(objective, form.vector, low, high, iterations, tolerance)
         constants = replace(form.constants, values=vector[:count])
-        return Filtered(form.laws, constants, form.noise.with_values(vector[count:].tolist()), evaluation, converged)
+        work = passes * len(self.lattice) * len(self.layout) * len(self.program.code)
+        noise = form.noise.with_values(vector[count:].tolist())
+        return Filtered(form.laws, constants, noise, evaluation, converged, work)
