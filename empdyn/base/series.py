@@ -80,9 +80,3 @@ class Series:
         if self.group is not None:
             table.insert(0, self.group, np.array(self.runs, object)[self.run_of_row])
         return table
-
-
-def single_run(times: Floats, values: Floats, states: tuple[str, ...], time: str = "t") -> Series:
-    """A series of one run with no inputs, from arrays that are already clean."""
-    rows = len(times)
-    return Series(times, values, states, np.zeros((rows, 0)), (), np.ones(rows), np.array([0, rows]), time=time)

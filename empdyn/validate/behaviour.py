@@ -64,8 +64,8 @@ def behaviour_of(system: System, group: object, seed: int) -> Behaviour:
     findings = []
     if exponent is not None and exponent.chaotic:
         message = (
-            f"The law is chaotic: errors double about every {np.log(2) / exponent.exponent:.3g} units of "
-            f"{system.model.time}. Judge it by short forecasts and by its statistics, not by one long path."
+            f"Errors double about every {np.log(2) / exponent.exponent:.3g} units of {system.model.time}, so judge "
+            "this chaotic law by short forecasts and by its statistics, not by one long path."
         )
         findings.append(Finding("chaos", "info", message))
     summary = " ".join(_sentences(system, fixed, cycles, exponent, group))
@@ -104,6 +104,15 @@ def _portrait(system: System, fixed: Sequence[FixedPoint]) -> Portrait | None:
     return Portrait(model.variables, *(pd.DataFrame(each, columns=list(model.variables)) for each in (grid, rates)))
 
 
+def _counted(points: Sequence[FixedPoint]) -> str:
+    tally, plural = Counter(each.stability for each in points), "s" * (len(points) > 1)
+    if len(tally) == 1:
+        kind = "saddle point" if "saddle" in tally else f"{points[0].stability} fixed point"
+        return f"{len(points)} {kind}{plural}"
+    kinds = (f"{count} {word}{'s' * (word == 'saddle' and count > 1)}" for word, count in tally.items())
+    return f"{len(points)} fixed points ({', '.join(kinds)})"
+
+
 def _sentences(
     system: System, fixed: Sequence[FixedPoint], cycles: Sequence[Cycle], exponent: Lyapunov | None, group: object
 ) -> list[str]:
@@ -118,8 +127,7 @@ def _sentences(
     subject = "drift" if model.kind == "sde" else "law"
     opening = f"With {' and '.join(conditions)}, the {subject}" if conditions else f"The {subject}"
     alone = [each for each in fixed if each.kind != CONTINUUM]
-    kinds = ", ".join(f"{count} {word}" for word, count in Counter(each.stability for each in alone).items())
-    found = [f"{len(alone)} fixed point{'s' * (len(alone) > 1)} ({kinds})"] if alone else []
+    found = [_counted(alone)] if alone else []
     found += ["a continuum of fixed points"] if len(alone) < len(fixed) else []
     sentences = [f"{opening} has {' and '.join(found) or 'no fixed point'} in the region searched."]
     for cycle in cycles:

@@ -17,6 +17,7 @@ from empdyn.base.program import Program
 from empdyn.base.result import Result, check_result
 from empdyn.base.series import Series
 from empdyn.base.signals import NO_SIGNALS, Signals, interpolate, values_at
+from empdyn.discovery.ode.attempts import DELAY_ROOM
 from empdyn.preprocess.clock import SECONDS, dates_of
 from empdyn.validate.uncertainty import Draws, draw
 
@@ -61,7 +62,9 @@ class Record:
         rows = self.series.rows(run)
         times, seen = self.series.times[rows], np.isfinite(self.series.values[rows]).any(axis=1)
         first = 0 if self.model.kind == "ode" else seen.argmax()
-        later = np.searchsorted(times, times[first] + self.reach(run) - 0.2 * (self.model.step or 0.0))
+        # An ODE's fitted path solves its law only from where the longest delay that was tried has its past.
+        reach = self.reach(run) * (DELAY_ROOM if self.model.kind == "ode" else 1)
+        later = np.searchsorted(times, times[first] + reach - 0.2 * (self.model.step or 0.0))
         return rows.start + min(int(later), len(times) - 1)
 
     def follow(self, run: int, row: int, times: Floats, starts: Floats | None = None, **options: Any) -> Paths:

@@ -1,11 +1,11 @@
 """Models and results made by hand, so that the output is tested apart from any search."""
 
 import numpy as np
+from validate.laws import single_run
 
 from empdyn.base.model import Model
 from empdyn.base.parser import parse
 from empdyn.base.result import Result, parameter_table
-from empdyn.base.series import single_run
 from empdyn.spec.analysis import analysis_from
 
 

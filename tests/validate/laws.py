@@ -4,6 +4,7 @@ import numpy as np
 
 from empdyn.base.model import Model
 from empdyn.base.parser import parse
+from empdyn.base.series import Series
 
 
 def law(equations, kind="ode", noise=None, constants=None, **fields):
@@ -47,3 +48,9 @@ def reverting_data(seed=0, rows=600):
 
 def autoregressive_data(seed=0, rows=200):
     return observed(law({"x": "1.2*x - 0.5*lag(x, 1)"}, "map", {"x": "0.3"}, step=1.0), 0.1, np.arange(rows), seed=seed)
+
+
+def single_run(times, values, states):
+    """A series of one run with no inputs, from arrays that are already clean."""
+    rows = len(times)
+    return Series(times, values, states, np.zeros((rows, 0)), (), np.ones(rows), np.array([0, rows]))

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from empdyn.base.arrays import Floats
+from empdyn.base.arrays import Floats, matrix_root
 from empdyn.base.ensemble import follow
 from empdyn.base.model import Model
 from empdyn.base.past import delays_of
@@ -49,13 +49,19 @@ class _Solutions:
         """The record with its early rows counted, since they tell the history."""
         return replace(self.record, longest_delay=0.0)
 
+    @cached_property
+    def leeway(self) -> Floats:
+        return _LEEWAY * self.smoothed.std(axis=0)
+
     def path(self, unknowns: Floats, run: int, reach: float) -> Floats:
         """The variables at each row of a run, as far as `reach` after its history. NaN beyond."""
         series, opening = self.record.series, self.record.openings[run]
         rows, times, count = series.rows(run), series.times, len(self.constants.values)
         early, later = slice(rows.start, opening + 1), times[opening : rows.stop]
         knots = np.linspace(times[rows.start], times[opening], _KNOTS)
-        departures = unknowns[count:].reshape(len(series.runs), _KNOTS, -1)[run] * _LEEWAY * self.smoothed.std(axis=0)
+        # The history has no wiggles between the rows, since later stages know it by its rows alone.
+        smoothing = matrix_root(np.exp(-(((knots - knots[:, None]) / (2 * series.typical_step)) ** 2)))
+        departures = smoothing @ unknowns[count:].reshape(len(series.runs), _KNOTS, -1)[run] * self.leeway
         past = interpolate(knots, values_at(interpolate(times[early], self.smoothed[early]), knots) + departures)
         inputs = interpolate(times[rows], series.input_values[rows]) if series.inputs else NO_SIGNALS
         ahead = follow(

@@ -71,7 +71,8 @@ class _Inputs:
 
     @property
     def report(self) -> str:
-        return str(empdyn.run(self.file, out=self.folder / "report", formats=(), quiet=True).folder)
+        self.command("run", self.file, "--out", "report", "--to", "html")()
+        return "report"
 
     def command(self, *arguments: str) -> Work:
         return partial(python, ["-m", "empdyn", *arguments], self.folder)
