@@ -6,6 +6,7 @@ description: >
   the true derivative. The best of them is then picked for each record by its true error, which no user could do. The
   error is the RMSE of the derivative at all rows, ends included, over the derivative's standard deviation. PyNumDiff's four
   methods that call a convex solver take minutes to tune, and are left out.
+  The automatic choice was developed on these same kinds of signal.
 benchmark: derivatives
 systems: [smooth, kinked, periodic, chaotic, trending, uneven]
 conditions: {rows: 400, noise: 0.05}

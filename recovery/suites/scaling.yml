@@ -2,8 +2,8 @@ title: Every function, command and stage
 section: Speed
 description: >
   Wall seconds on records of 50, 500 and 5,000 rows at one time step, with default settings, all cores and the kernels
-  compiled. The record is of an ODE with two states and 2% noise, unless an SDE or a map is named; none of the three
-  laws is in an accuracy suite. *Growth* is the time for 5,000 rows over that for 500: work in proportion to the rows
+  compiled. The record is of an ODE with two states and 2% noise, unless an SDE or a map is named; no search was
+  tuned on these records. *Growth* is the time for 5,000 rows over that for 500: work in proportion to the rows
   gives 10.
 benchmark: scaling
 systems:

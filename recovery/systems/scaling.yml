@@ -1,6 +1,6 @@
 # The records that every function and command is timed on. The step is fixed, so more rows make a longer record.
 ode:
-  title: Relaxation oscillator with a quadratic restoring force
+  title: Van der Pol oscillator
   equations: {x: a*y, y: -b*x + c*y - d*x^2*y}
   constants: {a: 1.3, b: 0.9, c: 0.6, d: 0.8}
   start: {x: 0.4, y: 0.3}

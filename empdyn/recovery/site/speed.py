@@ -20,7 +20,9 @@ rows, and other tools side by side.
 
 ```sh
 empdyn recovery scaling
-```"""
+```
+
+## Seconds"""
 
 
 def page(folder: Path | None = None) -> str:
