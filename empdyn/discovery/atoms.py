@@ -60,7 +60,9 @@ def functions(leaf: Node, values: Floats) -> Iterator[Node]:
         yield _over(leaf)
         yield _over(power(leaf, 2))
     if low > 0:
-        yield from (call("log", _scaled(1 / k, leaf)) for k in np.geomspace(low / 4, high * 4, 7))
+        # A logarithm's zero is often a level at which the record comes to rest, and so at an end of its range.
+        zeros = np.unique([*np.geomspace(low / 4, high * 4, 7), 0.8 * low, low, high, 1.25 * high])
+        yield from (call("log", _scaled(1 / k, leaf)) for k in zeros)
     if low >= 0:
         yield call("sqrt", leaf)
         yield from (call("pow", leaf, _k(k)) for k in (0.3, 0.65, 0.8, 1.25, 1.5, 1.75, 2.5))

@@ -6,6 +6,7 @@ It charges for the size of the search, less for the forms that the sciences use 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from empdyn.base.expression import Node, map_leaves, names, variable, walk
 from empdyn.discovery.rules import periodic_in
@@ -95,9 +96,7 @@ def _atom_lengths(atom: Node) -> tuple[float, ...]:
     return (length, length + _DEGREE)
 
 
-@lru_cache(maxsize=50_000)
-def term_length(term: Term, own: Node | None, choices: int) -> float:
-    """The length of one term in the equation of the state `own`, among `choices` variables. Constants are apart."""
+def _term_length(term: Term, own: Node, choices: int) -> float:
     powers = dict(term.powers)
     leaves = set(powers).union(*map(_leaves, term.atoms))
     length = _TERM + len(leaves - {own}) * (_OTHER_VARIABLE + 2 * math.log(max(choices - 1, 1)))
@@ -120,51 +119,67 @@ def constant_count(term: Term) -> int:
     return 1 + sum(len(constants_of(atom)) for atom in term.atoms)
 
 
-def law_length(equations: Sequence[Equation], owners: Sequence[Node | None], choices: int) -> float:
+class Place(NamedTuple):
+    """What a term's form means in one state's equation."""
+
+    length: float
+    """Without its constants."""
+    role: str
+    """The form, with only the equation's own state told from the other variables."""
+    proportional: bool
+    """Whether it holds the equation's own state."""
+    angles: frozenset[str]
+    """The variables that it takes as radians."""
+    amounts: frozenset[str]
+    """The variables in which it is not periodic."""
+
+
+# Searches meet one form with ever new constants, so this cache goes by the form alone.
+_PLACES: dict[tuple[str, str, int], Place] = {}
+
+
+def place_of(term: Term, state: str, choices: int) -> Place:
+    """The term in the equation of `state`, among `choices` variables."""
+    if (place := _PLACES.get((term.shape, state, choices))) is None:
+        own = variable(state)
+        powers = sorted((leaf == own, exponent) for leaf, exponent in term.powers)
+        waves = (node for node in walk(term.node) if node.op in ("sin", "cos") and not constants_of(node))
+        place = _PLACES[term.shape, state, choices] = Place(
+            _term_length(term, own, choices),
+            f"{powers} {sorted(_pattern(atom, state) for atom in term.atoms)}",
+            own in _leaves(term.node),
+            frozenset(names(waves, "var")),
+            frozenset(name for name in names([term.node], "var") if not periodic_in(term.node, [name])),
+        )
+    return place
+
+
+def pattern_of(equation: Equation, places: Sequence[Place]) -> list[tuple[str, bool]]:
+    """The roles and signs of the terms, which equations that mirror each other have in common."""
+    return sorted([(place.role, value > 0) for place, value in zip(places, equation.coefficients, strict=True)])
+
+
+def law_length(equations: Sequence[Equation], states: Sequence[str], choices: int) -> float:
     """The length of a system. A term, an atom or the pattern of a whole equation is cheap to use again."""
-    lengths: dict[Term, list[float]] = {}
-    length, patterns = 0.0, set()
-    for equation, own in zip(equations, owners, strict=True):
-        (each, opening), pattern = _equation_lengths(equation.terms, own, choices), pattern_of(equation, own)
-        share = _MIRRORED_SHARE if pattern in patterns else 1.0
-        patterns.add(pattern)
-        length += share * opening
-        for term, alone in zip(equation.terms, each, strict=True):
-            lengths.setdefault(term, []).append(share * alone)
+    uses: dict[Node, tuple[Term, Place, list[float]]] = {}
+    length, patterns = 0.0, []
+    for equation, state in zip(equations, states, strict=True):
+        places = [place_of(term, state, choices) for term in equation.terms]
+        share = _MIRRORED_SHARE if (pattern := pattern_of(equation, places)) in patterns else 1.0
+        patterns.append(pattern)
+        length += 0.0 if all(place.proportional for place in places) else share * _OPEN_EQUATION
+        for term, place in zip(equation.terms, places, strict=True):
+            uses.setdefault(term.node, (term, place, []))[2].append(share * place.length)
     atoms: set[Node] = set()
-    for term, uses in lengths.items():
-        if len(uses) == 1 and not term.atoms:
-            length += uses[0]
+    angles: set[str] = set()
+    for term, place, lengths in uses.values():
+        if len(lengths) == 1 and not term.atoms:
+            length += lengths[0]
             continue
-        first, *again = sorted(uses)
-        saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in set(term.atoms) & atoms)
+        first, *again = sorted(lengths)
+        saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in atoms.intersection(term.atoms))
         length += max(first - saved, _TERM * _MIRRORED_SHARE) + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
         atoms.update(term.atoms)
+        angles.update(place.angles)
     # A law that takes the sine of a variable is as a rule periodic in it.
-    angles = {name for atom in atoms for name in _angles(atom)}
-    return length + _HALF_ANGLE * sum(any(not periodic_in(term.node, [name]) for term in lengths) for name in angles)
-
-
-@lru_cache(maxsize=20_000)
-def _angles(atom: Node) -> tuple[str, ...]:
-    """The variables that are taken as radians."""
-    return names((node for node in walk(atom) if node.op in ("sin", "cos") and not constants_of(node)), "var")
-
-
-@lru_cache(maxsize=20_000)
-def _equation_lengths(terms: tuple[Term, ...], own: Node | None, choices: int) -> tuple[list[float], float]:
-    """The terms' lengths, and a charge unless it is proportional to its own state."""
-    opening = _OPEN_EQUATION if any(own not in _leaves(term.node) for term in terms) else 0.0
-    return [term_length(term, own, choices) for term in terms], opening
-
-
-def pattern_of(equation: Equation, own: Node | None) -> tuple[tuple[str, bool], ...]:
-    """The roles and signs of the terms, which equations that mirror each other have in common."""
-    return tuple(sorted((role_of(term, own), value > 0) for term, value in equation.pairs()))
-
-
-@lru_cache(maxsize=50_000)
-def role_of(term: Term, own: Node | None) -> str:
-    """A term's form, with only the equation's own state told from the other variables."""
-    powers = sorted((leaf == own, exponent) for leaf, exponent in term.powers)
-    return f"{powers} {sorted(_pattern(atom, own.name if own else '') for atom in term.atoms)}"
+    return length + _HALF_ANGLE * sum(any(name in place.amounts for _, place, _ in uses.values()) for name in angles)

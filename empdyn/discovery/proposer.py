@@ -12,7 +12,7 @@ import numpy as np
 
 from empdyn.base.arrays import Floats, Ints, floats
 from empdyn.base.expression import ONE, Node, variable
-from empdyn.discovery.description import constant_count, law_length, term_length
+from empdyn.discovery.description import constant_count, law_length, place_of
 from empdyn.discovery.library import Library, build_library, evaluate
 from empdyn.discovery.problem import Problem, refine
 from empdyn.discovery.rules import rules_for
@@ -67,13 +67,13 @@ class Proposer:
 
     def length(self, states: Sequence[str], equations: Sequence[Equation]) -> float:
         """The description length of the equations' form, without their constants."""
-        return self.search.parsimony * law_length(equations, [variable(name) for name in states], len(self.leaves))
+        return self.search.parsimony * law_length(equations, states, len(self.leaves))
 
     def _prices(self, state: str, terms: Iterable[Term]) -> tuple[Floats, Floats, list[int]]:
         """Each term's description length, its number of constants, and the key of its form."""
-        rules, own, listed = self.rules[state], variable(state), list(terms)
+        rules, listed, choices = self.rules[state], list(terms), len(self.leaves)
         lengths = [
-            self.search.parsimony * term_length(term, own, len(self.leaves)) if rules.admits_term(term) else np.inf
+            self.search.parsimony * place_of(term, state, choices).length if rules.admits_term(term) else np.inf
             for term in listed
         ]
         return (

@@ -49,8 +49,6 @@ def specify(series: Series, analysis: Analysis) -> Specification:
             raise SettingError(f'The value given for "{name}" is outside its bounds, {low:g} to {high:g}.')
         if name in series.states:
             raise SettingError(f'The equations use the state "{name}". Give it an equation, or declare it in `inputs`.')
-    if by_run and series.group is None:
-        raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
     return Specification(laws, noise_laws, parameters, tuple(name for name in by_run if name not in analysis.fixed))
 
 

@@ -52,6 +52,10 @@ class Term:
     powers: tuple[tuple[Node, int], ...] = field(compare=False)
     atoms: tuple[Node, ...] = field(compare=False)
 
+    @property
+    def degree(self) -> int:
+        return sum([exponent for _, exponent in self.powers])
+
     def __hash__(self) -> int:
         # A string remembers its hash, and a tree does not.
         return hash(self.shape)
@@ -109,7 +113,7 @@ class Equation(NamedTuple):
 
 def _place(term: Term) -> tuple[int, int, float, str]:
     lag = max((leaf.args[1].value for leaf, _ in term.powers if leaf.args), default=0.0)
-    return len(term.atoms), sum(exponent for _, exponent in term.powers), lag, term.shape
+    return len(term.atoms), term.degree, lag, term.shape
 
 
 def equation_from(pairs: Iterable[tuple[Term, float]]) -> Equation:

@@ -20,7 +20,7 @@ def equation(text):
 
 
 def length(*texts):
-    return description.law_length(list(map(equation, texts)), list(map(variable, "xyz"[: len(texts)])), len(texts))
+    return description.law_length(list(map(equation, texts)), "xyz"[: len(texts)], len(texts))
 
 
 def test_every_textbook_price_belongs_to_a_function_of_the_library():
@@ -56,3 +56,10 @@ def test_units_that_mirror_each_other_are_found_so():
     result = empdyn.discover(record(rates, [0.1, -3], np.linspace(0, 8, 100), "xy", noise=0.02), kind="ode")
     assert terms(result, "x") == approx({"x": 0.8, "y": 0.2, "x**3": -0.3}, rel=0.2)
     assert terms(result, "y") == approx({"y": 0.8, "x": 0.2, "y**3": -0.3}, rel=0.2)
+
+
+def test_a_state_far_from_zero_is_no_factor():
+    data = record(lambda t, s: (s[1], -2 * s[0] - 0.2 * s[1]), [1, 0], np.linspace(0, 15, 200), "xv", noise=0.03)
+    result = empdyn.discover(data.assign(x=data.x + 1000), kind="ode")
+    assert terms(result, "x") == approx({"v": 1}, rel=0.02)
+    assert terms(result, "v") == approx({"1": 2000, "x": -2, "v": -0.2}, rel=0.02)

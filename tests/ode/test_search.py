@@ -11,7 +11,6 @@ from pytest import approx
 from scipy.integrate import solve_ivp
 
 import empdyn
-from empdyn.base.expression import variable
 from empdyn.base.parser import parse
 from empdyn.discovery.description import law_length
 from empdyn.discovery.ode.rounds import Rounds
@@ -174,6 +173,6 @@ def test_a_further_term_never_shortens_a_law_of_like_equations():
     texts = [f"8 - {names[i]} + {names[i - 1]}*{names[i - 5]} - {names[i - 1]}*{names[i - 2]}" for i in range(6)]
 
     def length(formulas):
-        return law_length([expanded(parse(text, names)) for text in formulas], list(map(variable, names)), 6)
+        return law_length([expanded(parse(text, names)) for text in formulas], names, 6)
 
     assert length([*texts[:2], texts[2] + " - 0.1*x5*x4", *texts[3:]]) > length(texts)

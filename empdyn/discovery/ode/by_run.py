@@ -34,8 +34,6 @@ def varying_by_run(series: Series, analysis: Analysis, search: Callable[[Series]
         raise SettingError(
             "A search has no named constants. Set `by_run: true`, or give the `equations` that name them."
         )
-    if series.group is None:
-        raise SettingError("`by_run` needs `group`, the column that tells the runs apart.")
     forms: dict[object, tuple[Model, Candidate]] = {}
     for run in np.argsort(-np.diff(series.edges), kind="stable")[:_RUNS_SEARCHED]:
         judge = search(series.take(series.run_of_row == run)).judge

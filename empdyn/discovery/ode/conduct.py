@@ -24,7 +24,7 @@ _STEPS = 150
 def _faults(
     flow: Flow, starts: Floats, times: Floats, sizes: Floats, floors: Floats, width: int, budget: int
 ) -> tuple[int, int]:
-    """From how many starts the law breaks down, and from how many more it passes below a floor."""
+    """From how many starts the law breaks down, up to a quarter, and from how many more it passes below a floor."""
     stepper, out = stepper_for(width, 1e-3, 1e-4 * sizes), np.zeros((times.shape[0], sizes.shape[0]))
     broken, negative = 0, 0
     for start in range(starts.shape[0]):
@@ -37,6 +37,8 @@ def _faults(
             for row in range(times.shape[0]):
                 sinks = sinks or out[row, i] < floors[i]
         broken, negative = broken + fails, negative + (sinks and not fails)
+        if 4 * broken >= starts.shape[0]:
+            break
     return broken, negative
 
 

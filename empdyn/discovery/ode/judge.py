@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import Node, call, parameter, variable, walk
+from empdyn.base.expression import Node, call, parameter, walk
 from empdyn.base.workers import thread_map
 from empdyn.discovery.description import law_length
 from empdyn.discovery.ode import faintness, misfit, ties
@@ -21,6 +21,7 @@ Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
 _CAUTION, _FIRST_FUNCTION, _FIRST_CUBIC = 1.15, 2.5, 1.0
+_IDLE = 3.0
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -97,14 +98,14 @@ class Judge:
         return naming
 
     def length(self, law: Law) -> float:
-        record = self.record
-        owners = [variable(name) for name in record.series.states]
-        choices = len(record.variables) + len(record.series.inputs)
+        series, terms = self.record.series, [term for equation in law for term in equation.terms]
+        choices, degrees = len(self.record.variables) + len(series.inputs), [term.degree for term in terms]
         # A trajectory tests a law only along one curve, where functions and high powers easily mimic plainer terms.
-        terms = {term for equation in law for term in equation.terms}
-        caution = _FIRST_FUNCTION * any(term.atoms for term in terms)
-        caution += _FIRST_CUBIC * any(sum(exponent for _, exponent in term.powers) > 2 for term in terms)
-        return self.analysis.search.parsimony * (_CAUTION * law_length(law, owners, choices) + caution)
+        caution = _FIRST_FUNCTION * any(term.atoms for term in terms) + _FIRST_CUBIC * (max(degrees, default=0) > 2)
+        # A factor that hardly varies cannot be told from a constant, so the data do not speak for it.
+        for leaf in self.record.steady:
+            caution += _IDLE * sum(leaf in walk(term.node) and term.node != leaf for term in terms)
+        return self.analysis.search.parsimony * (_CAUTION * law_length(law, series.states, choices) + caution)
 
     def fitted(self, law: Law, near: Floats | None = None, bar: float = math.inf) -> Candidate:
         """Fit one law, and give up once it cannot score below `bar`."""
@@ -118,11 +119,13 @@ class Judge:
         law = tuple(naming.updated(dict(zip(naming.values, fit.constants.values.tolist(), strict=True))))
         if not all(rules.admits(equation) for rules, equation in zip(self.rules, law, strict=True)):
             fit = fit._replace(deviances=fit.deviances + np.inf)
-        if fit.deviance == math.inf:
+        if fit.deviances[0] == math.inf:
             return Candidate(law, fit, length + WORST_CONDUCT)
         residuals = record.residuals(fit.shot.levels)
-        length = self.length(law) + misconduct(record, fit) - ties.credit(naming, record, fit)
-        length += faintness.charge(naming, record, fit, residuals)
+        length = self.length(law) + faintness.charge(naming, record, fit, residuals)
+        if fit.deviance == math.inf:
+            return Candidate(law, fit, length + WORST_CONDUCT)
+        length += misconduct(record, fit) - ties.credit(naming, record, fit)
         return Candidate(law, fit, length, misfit.rebate(record, residuals))
 
     def price(self, constants: int) -> float:

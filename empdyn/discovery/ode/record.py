@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from empdyn.spec.law import ErrorFamily
 RESOLUTION = 3e-5
 """A misfit below this share of a state's spread is taken for rounding."""
 _NOISELESS = 2e-3
+_STEADY = 0.1
 _KNOWN, _FREE = 1e20, 1e-6
 
 
@@ -140,6 +142,12 @@ class Record:
         """The root mean square of each variable."""
         sizes = np.sqrt(np.mean(self.path**2, axis=0))
         return np.where(sizes > 0, sizes, 1.0)
+
+    @cached_property
+    def steady(self) -> list[Node]:
+        """The variables whose range is a small share of their level."""
+        slight = np.ptp(self.path, axis=0) < _STEADY * self.sizes
+        return [variable(name) for name in compress(self.variables, slight)]
 
     @cached_property
     def course(self) -> Course:

@@ -9,6 +9,7 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, number, variable
 from empdyn.discovery.description import law_length
+from empdyn.discovery.front import RIVAL_MARGIN
 from empdyn.discovery.ode import misfit, noise
 from empdyn.discovery.ode.judge import Candidate, Judge, Law, alike, form_of
 from empdyn.discovery.ode.options import Option, combined, expected_score, swapped
@@ -28,7 +29,7 @@ _WORTH_JUDGING = 16.0
 _FEW_VARIABLES = 4
 _LONG = 14.0
 _LEAP = 50.0
-_OTHER_LEADERS = 3
+_SURCHARGES = (0.0, 8.0, 20.0)
 
 
 @dataclass
@@ -126,21 +127,24 @@ class Rounds:
         return [
             index
             for index, (state, equation) in enumerate(zip(self.states, law, strict=True))
-            if state in failing or (self.few and law_length([equation], [variable(state)], 2) > _LONG)
+            if state in failing or (self.few and law_length([equation], [state], 2) > _LONG)
         ]
 
     def _temper(self) -> None:
         """Stop at once from chasing a solver's error with further terms, and resume if it proves to be none."""
         judge, record = self.judge, self.judge.record
-        if judge.best.fit.deviance < math.inf:
-            residuals = record.residuals(judge.best.fit.shot.levels)
+        if judge.score(best := judge.best) < math.inf:
+            residuals = record.residuals(best.fit.shot.levels)
             if misfit.systematic(record, residuals):
                 judge.share = misfit.independence(record, residuals)
             elif judge.lenient and not misfit.misfitting(record, residuals):
                 judge.share = 1.0
 
     def conclude(self) -> None:
-        """Score by unbroken trajectories, unless there is a delay, and count correlated residuals as fewer."""
+        """Score by unbroken trajectories, unless there is a delay, and count correlated residuals as fewer.
+
+        Where they are not correlated, the law may be exact, and its rivals are followed up as well.
+        """
         judge = self.judge
         before, judge.lenient = judge.best, bool(judge.delay)
         if judge.best is not before:
@@ -149,6 +153,8 @@ class Rounds:
             judge.share = misfit.independence(judge.record, judge.record.residuals(judge.best.fit.shot.levels))
         if judge.share < 1:
             self.improve(self.few)
+        elif len(self.states) > 1:
+            self._branch(RIVAL_MARGIN, wide=False)
 
     def _open(self, wide: bool) -> None:
         """Judge first laws, from each equation's integral form over short windows and over long ones."""
@@ -200,16 +206,22 @@ class Rounds:
                 laws += [swapped(best.law, index, each.equation) for each in found]
         judge.consider(laws)
         self.improve(wide=True)
-        self.branch(_LEAP, wide=True)
+        self._branch(_LEAP, wide=True)
 
-    def branch(self, margin: float, wide: bool) -> None:
-        """Start rounds from laws that score within `margin` of the best, and are unlike those started from so far."""
+    def _branch(self, margin: float, wide: bool) -> None:
+        """Start rounds from laws that score within `margin` of the best, and are unlike those started from so far.
+
+        Later starts are ever shorter: errors in two equations may make up for each other, and hide the way out.
+        """
         judge = self.judge
-        for _ in range(_OTHER_LEADERS if self.few else 0):
-            fresh = [each for each in judge.ranked()[:40] if not any(alike(each.law, law) for law in self._centres)]
-            if not fresh or not judge.score(fresh[0]) < judge.score(judge.best) + margin or self.weary:
+        for surcharge in _SURCHARGES if self.few else ():
+            bar = judge.score(judge.best) + margin
+            near = [each for each in judge.judged.values() if judge.score(each) < bar]
+            near.sort(key=lambda each: judge.score(each) + surcharge * each.constants)  # noqa: B023
+            fresh = (each for each in near if not any(alike(each.law, law) for law in self._centres))
+            if self.weary or (centre := next(fresh, None)) is None:
                 break
-            self._round(fresh[0], wide, evolving=False)
+            self._round(centre, wide, evolving=False)
             self.improve(wide=True)
 
     def _round(self, best: Candidate, wide: bool, evolving: bool) -> None:

@@ -9,7 +9,6 @@ from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.workers import progress
 from empdyn.discovery import counts, outliers
-from empdyn.discovery.front import RIVAL_MARGIN
 from empdyn.discovery.ode.by_run import varying_by_run
 from empdyn.discovery.ode.fitting import with_origin
 from empdyn.discovery.ode.record import Record
@@ -66,8 +65,6 @@ def searched(series: Series, analysis: Analysis, session: Session) -> tuple[Reco
         rounds.calibrate(values)
         rounds.improve(rounds.few)
         reached()
-        if len(series.states) > 1:
-            rounds.branch(RIVAL_MARGIN, wide=False)
         if rounds.unsatisfied():
             rounds.widen()
             rounds.calibrate(values)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,10 @@ from empdyn.discovery import counts, outliers
 from empdyn.discovery.ode import misfit
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.uncertainty import constant_covariance, state_covariances
+from empdyn.discovery.reporting import optimum_findings, outlier_finding, ranges_of
 from empdyn.spec.analysis import Analysis
 
 _NOISE_CONSTANTS = {"proportional": 2, "poisson": 0, "binomial": 0}
-
-
-def ranges_of(record: Record, levels: Floats) -> dict[str, tuple[float, float]]:
-    names, table = (*record.variables, *record.series.inputs), np.hstack([levels, record.series.input_values])
-    return {name: (float(column.min()), float(column.max())) for name, column in zip(names, table.T, strict=True)}
 
 
 def summarized(
@@ -60,7 +57,8 @@ def summarized(
     covariance, joints = unit * widening / share, state_covariances(record, fit, unit)
     parameters = parameter_table(keys, constants.values, covariance, freedom * share)
     values = dict(zip(keys, constants.values.tolist(), strict=True))
-    model = replace(form, constants=values, measurements=measurements, ranges=ranges_of(record, levels))
+    ranges = ranges_of((*record.variables, *series.inputs), np.hstack([levels, record.series.input_values]))
+    model = replace(form, constants=values, measurements=measurements, ranges=ranges)
 
     flagged = np.isfinite(series.values) & np.isnan(record.series.values[rows])
     tables = {"initial_state": _initial_states(record, levels, [first * widening / share for first, _ in joints])}
@@ -130,10 +128,6 @@ def _initial_states(record: Record, levels: Floats, joints: Sequence[Floats]) ->
     return table if series.group else table.drop(columns="run")
 
 
-def _listing(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
-
-
 def _findings(
     record: Record,
     fit: Fit,
@@ -146,7 +140,10 @@ def _findings(
 ) -> Iterator[Finding]:
     constants, (state, worst, share) = fit.constants, misfit.largest_miss(record, levels)
     gap = f'The residuals of "{state}" run in long stretches, and the law misses it by up to {worst:.2g}'
-    if share > misfit.SLIGHT:
+    if share > misfit.SLIGHT and misfit.systematic(record, record.residuals(levels)):
+        cause = "The data have no noise, so either a small term is missing or the solver that made them was coarse."
+        yield Finding("misfit", "warning", f"{gap}. {cause} The intervals are widened for that.")
+    elif share > misfit.SLIGHT:
         advice = "Try further terms, an input, `order: 2`, a delay, or `kind: sde`."
         yield Finding(
             "misfit", "warning", f"{gap}. The law is incomplete; the intervals are widened for that. {advice}"
@@ -159,32 +156,10 @@ def _findings(
             "slight_misfit", "info", f"{gap}: {share:.1g} of its range, as a coarse solver or rounding leaves."
         )
     if flagged.any():
-        yield Finding(
-            "outliers",
-            "warning",
-            f"{flagged.sum()} of {np.isfinite(record.series.values).sum() + flagged.sum()} measurements lie "
-            "far from both their neighbours and the law. "
-            "They are listed in the table of outliers and were given no weight. "
-            "Check them; `outliers: keep` fits them too.",
-        )
-    if undetermined.any():
-        yield Finding(
-            "unidentified",
-            "warning",
-            f"The data do not determine {_listing(np.array(keys)[undetermined].tolist())} separately, so "
-            "their values are arbitrary. Fix one with `fixed`, "
-            "give `initial` values, or measure more states.",
-        )
-    pressed = (constants.lower < constants.upper) & (
-        (constants.values <= constants.lower) | (constants.values >= constants.upper)
-    )
-    if pressed.any():
-        yield Finding(
-            "bound",
-            "warning",
-            f"{_listing(np.array(keys)[pressed].tolist())} stopped at a bound, where "
-            "an interval is only a guide. Check the bound.",
-        )
+        yield outlier_finding(flagged, "far from both the neighbouring values and the law")
+    free = constants.lower < constants.upper
+    pressed = free & ((constants.values <= constants.lower) | (constants.values >= constants.upper))
+    yield from optimum_findings(compress(keys, undetermined), compress(keys, pressed), converged=True)
     if record.family in ("poisson", "binomial") and widening > 1.5:
         yield Finding(
             "overdispersed",

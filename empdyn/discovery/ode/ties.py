@@ -5,35 +5,38 @@ The reasons are a term that takes from one state just what it gives to another, 
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from empdyn.base.expression import variable
-from empdyn.discovery.description import pattern_of, role_of
+from empdyn.discovery.description import pattern_of, place_of
 from empdyn.discovery.ode.record import Fit, Record
 from empdyn.discovery.ode.uncertainty import scaled_covariance
-from empdyn.discovery.terms import Naming
+from empdyn.discovery.terms import Naming, Term
 
 _IMPLIED = 1e-9
 
 
+class _Use(NamedTuple):
+    name: str
+    state: str
+    term: Term
+    positive: bool
+    role: object
+
+
 def _pairs(naming: Naming, states: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     """The names of the coefficients that might be one."""
-    owners = list(map(variable, states))
-    patterns = list(map(pattern_of, naming.equations, owners))
-    uses = [
-        (index, term, value, name)
-        for index, (equation, names) in enumerate(zip(naming.equations, naming.coefficient_names, strict=True))
-        for (term, value), name in zip(equation.pairs(), names, strict=True)
-        if name
-    ]
-    for (i, term, value, name), (j, other, other_value, other_name) in combinations(uses, 2):
-        if i != j and (
-            term == other
-            if value * other_value < 0
-            else patterns[i] == patterns[j] and role_of(term, owners[i]) == role_of(other, owners[j])
-        ):
-            yield name, other_name
+    uses = []
+    for state, equation, names in zip(states, naming.equations, naming.coefficient_names, strict=True):
+        places = [place_of(term, state, len(states)) for term in equation.terms]
+        pattern = pattern_of(equation, places)
+        for (term, value), place, name in zip(equation.pairs(), places, names, strict=True):
+            uses += [_Use(name, state, term, value > 0, (place.role, pattern))] if name else []
+    for one, other in combinations(uses, 2):
+        mirrored = one.positive == other.positive and one.role == other.role
+        if one.state != other.state and (mirrored or (one.positive != other.positive and one.term == other.term)):
+            yield one.name, other.name
 
 
 def credit(naming: Naming, record: Record, fit: Fit) -> float:

@@ -168,7 +168,7 @@ def _symbolic(whole: Table, analysis: Analysis, angles: Sequence[str], extra: Se
                     and (len(equation.terms) > 1 or not root)
                 ):
                     unfamiliar = equation_from(pair for pair in equation.pairs() if pair[0] not in terms)
-                    length = given.parsimony * (law_length([unfamiliar], [None], len(table.leaves)) + 2 * root)
+                    length = given.parsimony * (law_length([unfamiliar], [""], len(table.leaves)) + 2 * root)
                     judged[key] = length, _of_equation(equation, table, root)
         if (best := min(judged.values(), key=score)[1]) is constant:
             break

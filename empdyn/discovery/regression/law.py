@@ -74,7 +74,7 @@ class Prices:
 
     def _length(self, law: Law) -> float:
         plain, constant = self.plainer(law.equation), math.log(self.table.observations)
-        length = law_length([plain], [variable(self.state)], sum(leaf.op == "var" for leaf in self.table.leaves))
+        length = law_length([plain], [self.state], sum(leaf.op == "var" for leaf in self.table.leaves))
         length += _FUNCTION_PRICE * sum(bool(term.atoms) for term in plain.terms)
         # Over a narrow range every function is nearly straight, and its choice does the work of a constant.
         curved = [term for term in plain.terms if term.atoms or sum(n for _, n in term.powers) > 1]
