@@ -154,9 +154,11 @@ def forecast(validation: Validation, result: Result, names: Notation) -> Passage
         return
     bands, scenarios = ahead.bands, list(dict.fromkeys(ahead.bands.scenario))
     under = f", under {listed(f'“{escape(name)}”' for name in scenarios)}" if len(scenarios) > 1 else ""
+    end = escape(names.moment(bands.time.max()))
+    end = end if names.dated else f"{names.symbol(names.time).markdown} = {end}"
     yield "## Forecast"
     yield (
-        f"@fig-forecast follows the law to {escape(names.moment(bands.time.max()))}{under}, and @tbl-forecast-end "
+        f"@fig-forecast follows the law to {end}{under}, and @tbl-forecast-end "
         "gives where it ends. The bands allow for the uncertainty of the constants and for noise, but not for the "
         "law's being wrong. Every row is in `tables/forecast.csv`."
     )
