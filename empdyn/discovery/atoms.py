@@ -66,7 +66,7 @@ def functions(leaf: Node, values: Floats) -> Iterator[Node]:
     if low >= 0:
         yield call("sqrt", leaf)
         yield from (call("pow", leaf, _k(k)) for k in (0.3, 0.65, 0.8, 1.25, 1.5, 1.75, 2.5))
-    for steepness in (number(3), number(4), _k(1.5), _k(6)) if low >= 0 else ():
+    for steepness in (number(3), number(4), _k(1.5), _k(2.4), _k(6)) if low >= 0 else ():
         for middle in top * np.geomspace(0.08, 1.2, 7):
             rising = call("pow", call("div", leaf, _k(middle)), steepness)
             yield _over(call("add", ONE, rising))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from empdyn.base.expression import Node, map_leaves, number, power, walk
+from empdyn.base.expression import Node, call, factors, map_leaves, number, parameter, power, walk
 from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, shape_of, term_of
 
 
@@ -25,6 +25,18 @@ def _rounded(atom: Node) -> Iterator[Node]:
         exponent = node.args[1] if node.op == "pow" else node
         if node.op == "pow" and exponent.op == "par" and 1.5 < exponent.value < 6.5:
             yield map_leaves(atom, lambda leaf: number(round(leaf.value)) if leaf == exponent else leaf)  # noqa: B023
+
+
+def _absorbed(term: Term) -> Iterator[Term]:
+    """x·x^k as one power of x."""
+    powers = dict(term.powers)
+    for atom in term.atoms:
+        if atom.op == "pow" and atom.args[0] in powers and atom.args[1].op == "par":
+            leaf, exponent = atom.args
+            whole = call("pow", leaf, parameter(value=exponent.value + powers[leaf]))
+            yield term_of(
+                whole, *(each for each in factors(term.node) if each not in (atom, power(leaf, powers[leaf])))
+            )
 
 
 def _pruned(node: Node) -> Iterator[Node]:
@@ -60,7 +72,7 @@ def images(equation: Equation, source: int, states: Sequence[str]) -> Iterator[d
 
 
 def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:
-    """The law with two like atoms made one, with an exponent made whole, or with a term or an inner part dropped."""
+    """The law with two like atoms or powers made one, an exponent made whole, or a term or an inner part dropped."""
     atoms = list(
         dict.fromkeys(atom for each in law for term in each.terms for atom in term.atoms if constants_of(atom))
     )
@@ -70,4 +82,8 @@ def rewritten(law: Sequence[Equation]) -> list[tuple[Equation, ...]]:
     ]
     for index, equation in enumerate(law):
         laws += [(*law[:index], equation.without(i), *law[index + 1 :]) for i in range(len(equation.terms))]
+        for term in equation.terms:
+            for new in _absorbed(term):
+                pairs = ((new if each == term else each, value) for each, value in equation.pairs())
+                laws.append((*law[:index], equation_from(pairs), *law[index + 1 :]))
     return laws

@@ -9,9 +9,9 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, parameter, walk
 from empdyn.base.workers import thread_map
-from empdyn.discovery.description import law_length
 from empdyn.discovery.ode import faintness, misfit, ties
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
+from empdyn.discovery.ode.length import form_length
 from empdyn.discovery.ode.record import Fit, Record, unbounded
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Naming, named
@@ -20,8 +20,6 @@ from empdyn.spec.analysis import Analysis
 Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
-_CAUTION, _FIRST_FUNCTION, _FIRST_CUBIC = 1.15, 2.5, 1.0
-_IDLE = 3.0
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -98,14 +96,7 @@ class Judge:
         return naming
 
     def length(self, law: Law) -> float:
-        series, terms = self.record.series, [term for equation in law for term in equation.terms]
-        choices, degrees = len(self.record.variables) + len(series.inputs), [term.degree for term in terms]
-        # A trajectory tests a law only along one curve, where functions and high powers easily mimic plainer terms.
-        caution = _FIRST_FUNCTION * any(term.atoms for term in terms) + _FIRST_CUBIC * (max(degrees, default=0) > 2)
-        # A factor that hardly varies cannot be told from a constant, so the data do not speak for it.
-        for leaf in self.record.steady:
-            caution += _IDLE * sum(leaf in walk(term.node) and term.node != leaf for term in terms)
-        return self.analysis.search.parsimony * (_CAUTION * law_length(law, series.states, choices) + caution)
+        return self.analysis.search.parsimony * form_length(law, self.record)
 
     def fitted(self, law: Law, near: Floats | None = None, bar: float = math.inf) -> Candidate:
         """Fit one law, and give up once it cannot score below `bar`."""

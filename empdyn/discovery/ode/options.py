@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from empdyn.base.expression import Node
 from empdyn.discovery.ode.judge import Judge, Law
 from empdyn.discovery.terms import Equation, constants_of
 
 _SHARING = 20.0
+_BALANCED = 0.1
 
 
 class Option(NamedTuple):
@@ -21,8 +23,11 @@ def swapped(law: Law, index: int, equation: Equation) -> Law:
 
 
 def expected_score(judge: Judge, added: float, law: Law) -> float:
-    atoms = {atom for equation in law for term in equation.terms for atom in term.atoms}
-    constants = sum(len(equation.terms) for equation in law) + sum(len(constants_of(atom)) for atom in atoms)
+    pairs = [pair for equation in law for pair in equation.pairs()]
+    atoms, first = {atom for term, _ in pairs for atom in term.atoms}, dict[Node, float]()
+    # A term that gives to one state about what it takes from another is likely to need one coefficient.
+    constants = sum([abs(first.setdefault(term.node, rate) + rate) >= _BALANCED * abs(rate) for term, rate in pairs])
+    constants += sum(len(constants_of(atom)) for atom in atoms)
     return added + judge.length(law) + judge.price(constants)
 
 
