@@ -50,10 +50,8 @@ def steps_of(result: Result, analysis: Analysis) -> Steps:
     if "outliers" in result.tables:
         listed, values = result.tables["outliers"], series.values.copy()
         for column, state in enumerate(series.states):
-            values[
-                np.isin(series.times, listed.time[listed.state == state]) & np.isnan(result.residuals[:, column]),
-                column,
-            ] = np.nan
+            rows = np.isin(series.times, listed.time[listed.state == state]) & np.isnan(result.residuals[:, column])
+            values[rows, column] = np.nan
         series = replace(series, values=values)
     used = leaves_in(model.laws.values())
     leaves = [variable(name) for name in (*series.states, *series.inputs, series.time)]

@@ -12,9 +12,8 @@ from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.discovery.regression.derivative_result import derivative_result
 from empdyn.discovery.regression.derivative_search import DerivativeSearch, with_memory
-from empdyn.discovery.regression.direct import Regression, regress
+from empdyn.discovery.regression.direct import NO_CONSTANTS, Regression, regress
 from empdyn.discovery.regression.gls import Tables, iterate
-from empdyn.discovery.regression.map_fitting import NO_CONSTANTS
 from empdyn.discovery.regression.rates import NoiseEstimator, Rates, rates_of
 from empdyn.discovery.regression.table import packed
 from empdyn.discovery.regression.verdict import with_verdict

@@ -14,6 +14,7 @@ from empdyn.discovery.regression.families import Assessment, assess
 from empdyn.discovery.regression.table import Constants, Table
 from empdyn.discovery.scoring import IMPOSSIBLE, Evaluation, minimize
 
+NO_CONSTANTS = "No constants were found with which the equations are defined at every row. Give `start` or `bounds`."
 _BLOCK = 100_000
 
 

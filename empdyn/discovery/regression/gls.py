@@ -107,11 +107,8 @@ def iterate(
 ) -> tuple[Gls, list[Iterate]]:
     """Run the iteration. `solve` fits weighted tables after the last fit; `noise` gives its size at each row."""
     iterates = [Iterate(solve(tables, None), tables)]
-    changes, converged, reason = (
-        [(math.nan, math.nan, 1.0)],
-        False,
-        "the limit on iterations was reached" if settings.iterations else _NOT_RUN,
-    )
+    changes, converged = [(math.nan, math.nan, 1.0)], False
+    reason = "the limit on iterations was reached" if settings.iterations else _NOT_RUN
     for _ in range(settings.iterations):
         last = iterates[-1]
         factors = {state: bounded_weights(sizes, settings.weight_ratio) for state, sizes in noise(last.fit).items()}

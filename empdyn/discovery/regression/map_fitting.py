@@ -13,7 +13,7 @@ from empdyn.base.measurement import Measurement
 from empdyn.discovery.counts import COUNTS
 from empdyn.discovery.magnitudes import magnitudes
 from empdyn.discovery.patterns import is_rounding
-from empdyn.discovery.regression.direct import Predictor, Regression, regress
+from empdyn.discovery.regression.direct import NO_CONSTANTS, Predictor, Regression, regress
 from empdyn.discovery.regression.families import families_for, family_price, standardized
 from empdyn.discovery.regression.filtering import SHARES, Filter, Filtered, Noise, initial_name
 from empdyn.discovery.regression.lattice import Lattice, depth_of, leaves_in
@@ -33,7 +33,6 @@ from empdyn.spec.analysis import Analysis
 
 Fit = Regression | Filtered
 _Fit = TypeVar("_Fit", bound=Fit)
-NO_CONSTANTS = "No constants were found with which the equations are defined at every row. Give `start` or `bounds`."
 _TRIAL_ROWS = 10_000
 _HIDDEN_DRAWS = 30
 
@@ -123,10 +122,7 @@ def _likeliest(
 
 
 def _filtered(
-    laws: Mapping[str, Node],
-    starts: Sequence[Constants],
-    noises: Iterable[Noise],
-    lattice: Lattice,
+    laws: Mapping[str, Node], starts: Sequence[Constants], noises: Iterable[Noise], lattice: Lattice
 ) -> Filtered:
     forms = [Filtered(laws, start, noise) for noise in noises for start in starts]
     rough = sorted((Filter(form, lattice).fitted(2e-2, 15) for form in forms), key=lambda fit: fit.deviance)

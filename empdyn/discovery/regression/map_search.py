@@ -76,15 +76,7 @@ def _explored(
         terms = forcing_terms(table, variable(series.time)) if forced else []
         return terms + (growth_terms(table, state) if "exp" in operators else [])
 
-    pool = Pool(
-        state,
-        series,
-        table,
-        analysis,
-        _nulls(state, table),
-        extra,
-        partial(as_growth, state=state),
-    )
+    pool = Pool(state, series, table, analysis, _nulls(state, table), extra, partial(as_growth, state=state))
     families = families_for(lattice.values[:, series.states.index(state)], analysis)
     # Over a narrow range, logarithms order the laws as the values themselves do.
     wide = [each for each in families[1:] if each.family == "log" and table.target.max() > 3 * table.target.min()]

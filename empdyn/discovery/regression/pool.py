@@ -224,10 +224,8 @@ class Pool:
         Runs that differ blur a pooled search, so the longest also propose laws on their own.
         """
         demanded = demanded_leaves(self.analysis.search, self.states, self.table.leaves)
-        errors, table = (
-            self.best().errors,
-            self.table.on([leaf for leaf in self.table.leaves if leaf.op == "var" or leaf in demanded]),
-        )
+        errors = self.best().errors
+        table = self.table.on([leaf for leaf in self.table.leaves if leaf.op == "var" or leaf in demanded])
         laws = [each.law for each in sorted(self.leaders(), key=lambda each: each.constants)[:10]]
         for run in np.argsort(-np.bincount(table.runs), kind="stable")[:3]:
             if len(alone := table.take(table.runs == run)) >= 8:
@@ -239,8 +237,7 @@ class Pool:
         for scored in sorted(free, key=lambda each: each.score)[:5]:
             while varying := scored.law.varying:
                 fewer = [scored.law._replace(varying=tuple(j for j in varying if j != i)) for i in varying]
-                if (
-                    best := min((self.judge(law, errors) for law in fewer), key=lambda each: each.score)
-                ).score >= scored.score:
+                best = min((self.judge(law, errors) for law in fewer), key=lambda each: each.score)
+                if best.score >= scored.score:
                     break
                 scored = best

@@ -77,13 +77,7 @@ class NoiseEstimator:
     With `stochastic` the size is an SDE's diffusion, by the method in the settings; else that of the residuals.
     """
 
-    def __init__(
-        self,
-        series: Series,
-        tables: Mapping[str, Table],
-        analysis: Analysis,
-        stochastic: bool,
-    ) -> None:
+    def __init__(self, series: Series, tables: Mapping[str, Table], analysis: Analysis, stochastic: bool) -> None:
         self.series, self.tables, self.analysis, self.stochastic = series, tables, analysis, stochastic
         self.forms: dict[str, tuple[Node, Sequence[Constants]]] = {}
         """The laws that are settled, each with its starts."""

@@ -16,7 +16,7 @@ from empdyn.discovery.regression.lattice import Lattice, depth_of, lagged, latti
 from empdyn.discovery.regression.table import Table, stretches
 from empdyn.spec.analysis import Analysis
 
-FEWEST_STEPS = 5
+_FEWEST_STEPS = 5
 _USUAL_MOST_LAG = 12
 _MOST_ROWS = 5_000
 _MOST_TERMS = 20
@@ -61,7 +61,7 @@ def most_lag(lattice: Lattice, analysis: Analysis) -> int:
     """The user's limit or ours, cut to what leaves enough of the steps to fit."""
     steps = [int((lattice.history > depth).sum()) for depth in range((analysis.max_lag or _USUAL_MOST_LAG) + 1)]
     needed = 0.2 * steps[0] if analysis.max_lag else np.clip(_PLENTY, 0.2 * steps[0], 0.75 * steps[0])
-    return 0 if analysis.max_lag == 0 else max(sum(count >= max(needed, 2 * FEWEST_STEPS) for count in steps) - 1, 0)
+    return 0 if analysis.max_lag == 0 else max(sum(count >= max(needed, 2 * _FEWEST_STEPS) for count in steps) - 1, 0)
 
 
 def _leaves(lattice: Lattice, depth: int) -> list[Node]:
@@ -138,7 +138,7 @@ def likely_lags(lattice: Lattice, state: str, depth: int) -> list[Node]:
     found, rows = [], 0
     for reach in dict.fromkeys(min(depth, each) for each in (depth, 3, 1) if depth):
         # Where cells are missing, far lags leave few rows, and near ones deserve a look with all of theirs.
-        if len(table := lattice.table(state, _leaves(lattice, reach))) >= max(1.3 * rows, FEWEST_STEPS):
+        if len(table := lattice.table(state, _leaves(lattice, reach))) >= max(1.3 * rows, _FEWEST_STEPS):
             sketches, rows = sorted(_sketches(table, state), key=lambda each: each.score), len(table)
             found += [leaf for sketch in sketches for leaf in _lags_in(sketch, table)]
     found = list(dict.fromkeys(found))[:_MOST_LAGS]
@@ -157,7 +157,7 @@ def screen(series: Series, analysis: Analysis) -> Screen | None:
     for column, state in enumerate(lattice.states):
         lags = likely_lags(lattice, state, most)
         table = lattice.table(state, [*_leaves(lattice, 0), *lags])
-        if len(table) < FEWEST_STEPS:
+        if len(table) < _FEWEST_STEPS:
             return None
         best.append(_best_sketch(table, state))
         # Among so many lags, one pays its price by chance now and then.
@@ -180,7 +180,7 @@ def _reverses(lattice: Lattice) -> bool:
     """Whether the Jacobian of a polynomial in the current row has a negative determinant on a tenth of the rows."""
     complete = lattice.without(np.isnan(lattice.values.sum(axis=1, keepdims=True)))
     tables = [complete.table(state, _leaves(lattice, 0)) for state in lattice.states]
-    if len(tables[0]) < FEWEST_STEPS:
+    if len(tables[0]) < _FEWEST_STEPS:
         return False
     sketches = [next(_sketches(table, state)) for table, state in zip(tables, lattice.states, strict=True)]
     jacobians = np.array([[sketch.slope(leaf) for leaf in range(len(sketches))] for sketch in sketches])

@@ -33,7 +33,7 @@ def lacking(fit: Fit, columns: list[int]) -> list[tuple[str, str]]:
     return found
 
 
-def rates_of(fit: Fit) -> tuple[float, float]:
+def paces_of(fit: Fit) -> tuple[float, float]:
     """The typical slowest and fastest rates of the drift over the data."""
     model, size = fit.model, len(fit.model.variables)
     rows = next(fit.record.series.slices())
@@ -65,7 +65,7 @@ def _misfits(fit: Fit) -> Iterator[Finding]:
 
 
 def _sampling(fit: Fit) -> Iterator[Finding]:
-    record, (slowest, fastest) = fit.record, rates_of(fit)
+    record, (slowest, fastest) = fit.record, paces_of(fit)
     pace = fastest * record.step
     if pace > COARSE and record.analysis.likelihood == "euler":
         message = (

@@ -94,12 +94,7 @@ def _from_scratch(record: Record, model: Model, prepared: Callable[[Model, dict[
 def _checked(fit: Fit) -> Fit:
     """The filter steps around a few states at which a law is undefined. More than a few are the law's fault."""
     model, record = fit.model, fit.record
-    arguments, undefined = record.arguments(fit.trace.filtered), np.zeros(2, int)
-    for run, rows in zip(record.series.runs, record.series.slices(), strict=True):
-        values = [
-            program.evaluate(arguments[rows], model.values(run)) for program in (model.program, model.noise_program)
-        ]
-        undefined += [(~np.isfinite(each)).any(axis=1).sum() for each in values]
+    undefined = (~np.isfinite(record.evaluated(model, record.arguments(fit.trace.filtered)))).any(axis=2).sum(axis=1)
     for (part, share), count in zip(_UNDEFINED.items(), undefined, strict=True):
         if fit.deviance == math.inf or count > share * len(record.series):
             used = ", ".join(names([*model.laws.values(), *model.noise_laws.values()], "var"))

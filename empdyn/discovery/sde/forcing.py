@@ -12,6 +12,8 @@ _PADDING = 8
 _MOST_POINTS = 2**21
 _FEWEST_PERIODS = 3
 _BEYOND_CHANCE = 16.0
+_MEDIAN_GAIN = 1.386
+"""That of white noise: the median of χ² with two degrees of freedom."""
 
 
 def is_forcing(term: Term, time: str) -> bool:
@@ -33,9 +35,8 @@ def forcing(times: Floats, scores: Floats, precisions: Floats, step: float, time
     # Memory of another kind lifts the whole neighbourhood of a frequency. A peak must stand above it.
     width = 30 * length // span
     around = gains[max(peak - width, 0) : peak + width]
-    if gains[peak] < (2 * math.log(span) + _BEYOND_CHANCE) * max(
-        np.median(around[around > 0]) / 1.386 if gains[peak] else 1, 1
-    ):
+    background = max(np.median(around[around > 0]) / _MEDIAN_GAIN, 1) if gains[peak] else 1
+    if gains[peak] < (2 * math.log(span) + _BEYOND_CHANCE) * background:
         return []
     frequency = 2 * math.pi * peak / (length * step)
     angle = call("mul", parameter(value=frequency), variable(time))

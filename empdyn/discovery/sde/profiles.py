@@ -23,15 +23,7 @@ def moments(fit: Fit) -> pd.DataFrame:
     coarse steps and measurement error give to plain means of increments.
     """
     record, model, working, rows = fit.record, fit.model, fit.working, []
-    drifts, amplitudes = (
-        np.vstack(
-            [
-                program.evaluate(working.arguments[part], model.values(run))[:, -len(model.states) :]
-                for run, part in zip(record.series.runs, record.series.slices(), strict=True)
-            ]
-        )
-        for program in (model.program, model.noise_program)
-    )
+    drifts, amplitudes = record.evaluated(model, working.arguments)
     for index, state in enumerate(model.states):
         if state not in record.observed or state not in model.noise_laws:
             continue
@@ -103,10 +95,8 @@ def stationary(model: Model, observed: Floats) -> pd.DataFrame | None:
     density /= density.sum() * step
     errors = model.measurements.get(model.states[0])
     if errors and errors.family == "additive" and step < errors.floor < span:
-        blur = np.exp(
-            -0.5
-            * (np.arange(-int(3 * errors.floor / step), int(3 * errors.floor / step) + 1) * step / errors.floor) ** 2
-        )
+        reach = int(3 * errors.floor / step)
+        blur = np.exp(-0.5 * (np.arange(-reach, reach + 1) * step / errors.floor) ** 2)
         density = np.convolve(density, blur / blur.sum(), "same")
     potential[inside] = -_integral(drift[inside], step)
     shown = np.flatnonzero((grid > low - 0.1 * span) & (grid < low + 1.1 * span) & np.isfinite(potential))[::_FINER]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from empdyn.base.arrays import Bools, Floats, Ints, floats
 from empdyn.base.expression import velocity
+from empdyn.base.model import Model
 from empdyn.base.series import Series
 from empdyn.base.signals import interpolate
 from empdyn.discovery.counts import check_family
@@ -59,6 +60,16 @@ class Record:
     def arguments(self, variables: Floats) -> Floats:
         """The variables at each row, with time and the inputs: what a model's programs take."""
         return np.column_stack([variables, self.series.times, self.series.input_values])
+
+    def evaluated(self, model: Model, arguments: Floats) -> Floats:
+        """[0 or 1, row, state]: the drifts and the noise amplitudes, each run with its own constants."""
+        runs = list(zip(map(model.values, self.series.runs), self.series.slices(), strict=True))
+        return np.array(
+            [
+                np.vstack([program.evaluate(arguments[rows], values)[:, -len(model.states) :] for values, rows in runs])
+                for program in (model.program, model.noise_program)
+            ]
+        )
 
 
 def record_of(series: Series, analysis: Analysis) -> Record:

@@ -50,11 +50,8 @@ class Rounds:
     def _obedient(self, state: str, drift: Part) -> Part:
         """The drift with the terms that the user requires, and with the coefficients that the user knows."""
         rules = self.proposers.drifts.rules[state]
-        return Part(
-            equation_from(
-                (dict.fromkeys(rules.required, 0.0) | dict(drift.equation.pairs()) | dict(rules.known)).items()
-            )
-        )
+        coefficients = dict.fromkeys(rules.required, 0.0) | dict(drift.equation.pairs()) | dict(rules.known)
+        return Part(equation_from(coefficients.items()))
 
     def _openings(self) -> Iterator[tuple[Form, Model]]:
         """No drift; and then each state relaxing to its mean, where it seems to."""
@@ -71,10 +68,8 @@ class Rounds:
                     misses[seen, index] -= slope * level
                     if record.analysis.order == 1 and record.rows.reach:
                         kept = max(1 + slope * record.step, 0.05)
-                        slope, slowing[index] = (
-                            math.log(kept) / record.step,
-                            math.sqrt(2 * math.log(kept) / (kept**2 - 1)),
-                        )
+                        slope = math.log(kept) / record.step
+                        slowing[index] = math.sqrt(2 * math.log(kept) / (kept**2 - 1))
                     pairs = [(term_of(ONE), -slope * rows[seen, index].mean()), (term_of(variable(state)), slope)]
                     drifts[index] = Part(equation_from(pairs))
             amplitudes, variances = np.array([split_noise(record, column, steps) for column in misses.T]).T

@@ -9,23 +9,24 @@ import pandas as pd
 from empdyn.base.expression import size, variable
 from empdyn.base.findings import Finding
 from empdyn.base.formula import to_text
-from empdyn.base.model import Model, run_constant
+from empdyn.base.model import Model
 from empdyn.base.result import Result
 from empdyn.base.series import Series
 from empdyn.base.workers import progress
 from empdyn.discovery.front import Entry, choose
 from empdyn.discovery.rivalry import with_rivals
 from empdyn.discovery.sde import noises
+from empdyn.discovery.sde.by_run import gain_by_run, varied_by_run
 from empdyn.discovery.sde.form import extends, flattened, unflattened
 from empdyn.discovery.sde.judge import Candidate, Judge
-from empdyn.discovery.sde.optimum import FINE, Fit, maximize
+from empdyn.discovery.sde.optimum import FINE, maximize
 from empdyn.discovery.sde.outcome import full_result, published
 from empdyn.discovery.sde.proposals import Proposers
 from empdyn.discovery.sde.record import record_of, with_euler_steps
 from empdyn.discovery.sde.rounds import Rounds
 from empdyn.discovery.sde.stepping import MARGIN, may_be_stepped, stepped
 from empdyn.discovery.session import Session
-from empdyn.errors import FitError, SettingError, suggest
+from empdyn.errors import FitError
 from empdyn.spec.analysis import Analysis
 
 _SAVED = 3
@@ -62,16 +63,22 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
     ranked = [each for each in judge.ranked() if judge.score(each) < math.inf]
     if not ranked:
         raise FitError("No SDE was found that obeys the settings of the search. Loosen them.")
+    scores = {each: judge.score(each) for each in ranked}
+    if record.analysis.by_run is True:
+        # Runs that differ look like one curved law when pooled, so the leader of each size is scored with them apart.
+        for each in {len(each.fit.names): each for each in reversed(ranked)}.values():
+            scores[each] -= gain_by_run(each.fit) if len(each.fit.names) <= len(ranked[0].fit.names) else 0.0
+        ranked.sort(key=scores.__getitem__)
     models = [published(each.fit) for each in ranked]
     entries = [
-        Entry("; ".join(model.lines()), _complexity(model), len(each.fit.names), each.fit.deviance, judge.score(each))
+        Entry("; ".join(model.lines()), _complexity(model), len(each.fit.names), each.fit.deviance, scores[each])
         for each, model in zip(ranked, models, strict=True)
     ]
     front, index = choose(entries, record.observations, record.analysis.search.select)
     chosen = ranked[index]
     fit = maximize(record, noises.with_best_family(chosen.copy().fit).model, FINE)
-    result = full_result(_by_run(fit), ())
-    others = [(each, judge.score(each) - judge.score(chosen)) for each in ranked if each is not chosen]
+    result = full_result(varied_by_run(fit), ())
+    others = [(each, scores[each] - scores[chosen]) for each in ranked if each is not chosen]
     result = with_rivals(result, others, lambda each: not extends(each.form, chosen.form), lambda e: published(e.fit))
     return replace(
         result,
@@ -79,33 +86,6 @@ def _reported(judge: Judge, remarks: list[Finding]) -> Result:
         front=front,
         tables={**result.tables, "support": _support(chosen.with_fit(fit))},
     )
-
-
-def _by_run(fit: Fit) -> Fit:
-    """The fit with a value in each run for the constants that the user names, or that the evidence picks."""
-    record, asked = fit.record, fit.record.analysis.by_run
-    if not asked:
-        return fit
-
-    def split(fit: Fit, name: str) -> Fit:
-        model = fit.model
-        if name not in model.parameters:
-            raise SettingError(
-                f'`by_run` names "{name}", which the law found does not have.{suggest(name, model.parameters)}'
-            )
-        constants = {key: value for key, value in model.constants.items() if key != name}
-        constants |= {run_constant(name, run): model.constants[name] for run in model.runs}
-        return maximize(record, replace(model, constants=constants, by_run=(*model.by_run, name)))
-
-    for name in asked if isinstance(asked, list) else ():
-        fit = split(fit, name)
-    charge = (len(record.series.runs) - 1) * math.log(record.observations) + 2 * math.log(len(fit.names) + 1)
-    while asked is True and (shared := [name for name in fit.model.parameters if name not in fit.model.by_run]):
-        best = min((split(fit, name) for name in shared), key=lambda each: each.deviance)
-        if best.deviance > fit.deviance - charge:
-            break
-        fit = best
-    return maximize(record, fit.model, FINE)
 
 
 def _support(candidate: Candidate) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 
 from empdyn.base.expression import is_linear
 from empdyn.base.findings import Finding
-from empdyn.discovery.sde.doubts import COARSE, rates_of
+from empdyn.discovery.sde.doubts import COARSE, paces_of
 from empdyn.discovery.sde.optimum import Fit
 
 MARGIN = 0.5
@@ -24,7 +24,7 @@ def may_be_stepped(fit: Fit) -> bool:
     plain = model.order == 1 and not model.measurements and np.ptp(steps) < 1e-3 * record.step
     if record.analysis.likelihood != "auto" or not plain or all(map(is_linear, model.laws.values())):
         return False
-    return bool(np.isfinite(fit.deviance)) and rates_of(fit)[1] * record.step < COARSE and _skewing(fit) < _SKEWED
+    return bool(np.isfinite(fit.deviance)) and paces_of(fit)[1] * record.step < COARSE and _skewing(fit) < _SKEWED
 
 
 def _skewing(fit: Fit) -> float:
@@ -49,6 +49,6 @@ def stepped(fit: Fit, gain: float) -> Finding:
     message = (
         "The rows fit better as steps of Euler's scheme, as a simulation writes them, than as samples of a continuous "
         f"path (by a deviance of {gain:.1f}), so the Euler likelihood is used. If they are samples, give "
-        f"`likelihood: corrected`: it changes the law by about {rates_of(fit)[1] * fit.record.step / 2:.1%}."
+        f"`likelihood: corrected`: it changes the law by about {paces_of(fit)[1] * fit.record.step / 2:.1%}."
     )
     return Finding("sampling", "info", message)
