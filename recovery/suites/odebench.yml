@@ -4,7 +4,7 @@ description: >
   Systems of one to four states from the literature. Each is integrated from its first initial state and sampled
   evenly on [0, 10], and every value is multiplied by 1 + σ·N(0, 1), where σ is the noise. A method gets the times and
   these values alone. Its equations are integrated from the first initial state (reconstruction) and from the second
-  (generalization).
+  (generalization). empdyn's search was tuned on these systems, so the held-out laws are the fairer test.
 credit: ODEBench is by d'Ascoli et al. (2024), from sdascoli/odeformer (MIT licence).
 catalogue: odebench.json
 outside: true
@@ -22,7 +22,7 @@ methods:
 quick: {systems: [3, 27], conditions: {noise: 0.01}, seeds: 1, methods: [empdyn]}
 gallery: {noise: 0.05, seed: 0}
 leaderboard:
-  caption: ODEBench at noise 0.05. Systems that pass, as a mean over the seeds.
+  caption: ODEBench at noise 0.05. Systems that pass, as a mean over the seeds. empdyn was tuned on these systems.
   where: {noise: 0.05}
   show:
     Generalization: count generalization
