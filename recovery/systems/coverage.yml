@@ -1,4 +1,4 @@
-# One law of each kind, each with the constants a, b and c.
+# One law of each kind and one with a delay, each with the constants a, b and c.
 ode:
   title: Predator and prey, measured with error
   field: ecology
@@ -7,6 +7,14 @@ ode:
   start: {x: [2.5, 3.5], y: [0.8, 1.2]}
   step: 0.3
   rows: 60
+delay:
+  title: Delayed logistic growth, at about twelve rows a cycle
+  field: ecology
+  equations: {x: "a*x*(1 - lag(x, b)/c)"}
+  constants: {a: [0.95, 1.05], b: [1.7, 1.9], c: [8, 12]}
+  start: {x: [2, 4]}
+  step: 0.6
+  rows: 80
 sde:
   title: A square-root process
   field: finance

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from empdyn.base.expression import names, variable, walk, with_numbers
 from empdyn.base.model import Model
+from empdyn.base.past import delays_of
 from empdyn.discovery.magnitudes import magnitudes
 from empdyn.discovery.ode import misfit
 from empdyn.discovery.ode.attempts import DELAY_ROOM, Attempt, Start, constants_for, delays_in, standing, tried
@@ -18,6 +20,7 @@ from empdyn.discovery.starts import drawn_starts, limits_of, regressed_starts, s
 from empdyn.spec.analysis import Analysis
 
 _MOST_DRAWS, _FEWEST_DRAWS, _AGREEING = 150, 20, 4
+_LONG_DELAY_PRICE = 8.0
 
 
 def best_attempt(form: Model, record: Record, analysis: Analysis, start: Start | None) -> Attempt | None:
@@ -27,13 +30,20 @@ def best_attempt(form: Model, record: Record, analysis: Analysis, start: Start |
         # Delays are compared on the same rows: those that have their past in the record at the longest of them.
         delays = [DELAY_ROOM * value for each in _delay_starts(form, record, analysis) for value in each.values()]
         longest = max([0.0, *delays, *(node.value for node in delays_in(form))])
-        best = min(_from_scratch(form, replace(record, longest_delay=longest), analysis), key=standing)
+        best = min(_from_scratch(form, replace(record, longest_delay=longest), analysis), key=partial(_rank, form))
     keys = constants_for(form, len(record.series.runs), {}, analysis)[0]
     for _ in range(3 if any(node.name for node in delays_in(form)) else 0):
         best = tried(
             form, record, analysis, {**(start or {}), **dict(zip(keys, best[1].constants.values, strict=True))}
         )
     return best if standing(best) < math.inf else None
+
+
+def _rank(form: Model, found: Attempt) -> float:
+    """On a cycle, a delay and one a whole period longer fit alike, so the longer has to be clearly better."""
+    constants = found[1].constants
+    delays = delays_of(form, constants.values[constants.places[0]])
+    return standing(found) + _LONG_DELAY_PRICE * float(np.log(delays[delays > 0]).sum())
 
 
 def _from_scratch(form: Model, record: Record, analysis: Analysis) -> list[Attempt]:
@@ -50,8 +60,8 @@ def _from_scratch(form: Model, record: Record, analysis: Analysis) -> list[Attem
             return found
     affordable = max(min(_MOST_DRAWS, 60_000 // len(record.series)), 3)
     for count, start in enumerate(islice(_drawn(form, record, analysis), affordable), 1):
-        found = sorted([*found, tried(form, record, analysis, start)], key=standing)[:_AGREEING]
-        agree = len(found) == _AGREEING and standing(found[-1]) - standing(found[0]) < 1
+        found = sorted([*found, tried(form, record, analysis, start)], key=partial(_rank, form))[:_AGREEING]
+        agree = len(found) == _AGREEING and _rank(form, found[-1]) - _rank(form, found[0]) < 1
         if agree and count >= _FEWEST_DRAWS:
             break
     return found
