@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from empdyn.base.expression import Node, map_leaves, names, variable, walk
+from empdyn.base.expression import Node, call, map_leaves, names, variable, walk
 from empdyn.discovery.rules import periodic_in
 from empdyn.discovery.terms import Equation, Term, constants_of, is_leaf, shape_of
 
@@ -21,7 +21,7 @@ _OPEN_EQUATION = 2.0
 _REPEATED_TERM = 0.5
 _REPEATED_ATOM = 1.5
 _MIRRORED_SHARE = 0.5
-_HALF_ANGLE = 2.0
+_HALF_ANGLE, _FURTHER_WAVE = 3.0, 2.0
 
 # The textbook functions, by the power of their own variable that multiplies them. A dot is a constant to fit.
 _TEXTBOOK = {
@@ -181,5 +181,10 @@ def law_length(equations: Sequence[Equation], states: Sequence[str], choices: in
         length += max(first - saved, _TERM * _MIRRORED_SHARE) + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
         atoms.update(term.atoms)
         angles.update(place.angles)
-    # A law that takes the sine of a variable is as a rule periodic in it.
-    return length + _HALF_ANGLE * sum(any(name in place.amounts for _, place, _ in uses.values()) for name in angles)
+    # A law that takes the sine of a variable is as a rule periodic in it, and its cosine is then no surprise.
+    for name in angles:
+        if any(name in place.amounts for _, place, _ in uses.values()):
+            length += _HALF_ANGLE
+        elif {call("sin", variable(name)), call("cos", variable(name))} <= atoms:
+            length -= _FURTHER_WAVE
+    return length

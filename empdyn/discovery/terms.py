@@ -61,11 +61,22 @@ class Term:
         return hash(self.shape)
 
 
+def _factors(node: Node) -> Iterator[Node]:
+    """The factors, with a whole power of a product of leaves multiplied out."""
+    for factor in factors(node):
+        base, exponent = factor.args if factor.op == "pow" else (factor, ONE)
+        whole = base.op == "mul" and exponent.op == "num" and exponent.value.is_integer()
+        if whole and all(map(is_leaf, inner := factors(base))):
+            yield from (power(leaf, exponent.value) for leaf in inner)
+        else:
+            yield factor
+
+
 def term_of(*parts: Node) -> Term:
     """The product of the parts, in a canonical order."""
     powers: Counter[Node] = Counter()
     atoms = []
-    for part in (factor for each in parts for factor in factors(each) if factor != ONE):
+    for part in (factor for each in parts for factor in _factors(each) if factor != ONE):
         base, exponent = part, 1.0
         if part.op == "pow" and part.args[1].op == "num":
             base, exponent = part.args[0], part.args[1].value

@@ -28,6 +28,8 @@ def charge(naming: Naming, record: Record, fit: Fit, residuals: Floats) -> float
     if misfit.systematic(record, residuals):
         departures = np.append(shares, [abs(each - round(each)) for each in _exponents(naming, fit)])
         length += _UNRESOLVED * int((departures < max(5 * miss, RESOLUTION)).sum())
+        # To shrink such a miss is worth half as much as to remove it: any flexible law can do the first.
+        length += misfit.FACTS * residuals.shape[1] * math.log(misfit.SMALL / miss) if miss > RESOLUTION else 0.0
     return length + _LARGE_MISS * math.log(max(miss / misfit.SMALL, 1))
 
 

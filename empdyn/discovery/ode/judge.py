@@ -9,10 +9,11 @@ import numpy as np
 from empdyn.base.arrays import Floats
 from empdyn.base.expression import Node, call, parameter, walk
 from empdyn.base.workers import thread_map
-from empdyn.discovery.ode import faintness, misfit, ties
+from empdyn.discovery.ode import faintness, misfit
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
 from empdyn.discovery.ode.length import form_length
 from empdyn.discovery.ode.record import Fit, Record, unbounded
+from empdyn.discovery.ode.ties import tied_constants
 from empdyn.discovery.rules import Rules
 from empdyn.discovery.terms import Equation, Naming, named
 from empdyn.spec.analysis import Analysis
@@ -33,6 +34,8 @@ class Candidate:
     length: float
     rebate: float = 0.0
     """How much lower the deviance is if successive residuals may be correlated."""
+    ties: float = 0.0
+    """The number of constants, or the parts of one, that ties between coefficients make up for."""
 
     @property
     def constants(self) -> int:
@@ -116,16 +119,16 @@ class Judge:
         length = self.length(law) + faintness.charge(naming, record, fit, residuals)
         if fit.deviance == math.inf:
             return Candidate(law, fit, length + WORST_CONDUCT)
-        length += misconduct(record, fit) - ties.credit(naming, record, fit)
-        return Candidate(law, fit, length, misfit.rebate(record, residuals))
+        rebate, saved = misfit.rebate(record, residuals), tied_constants(naming, record, fit)
+        return Candidate(law, fit, length + misconduct(record, fit), rebate, saved)
 
-    def price(self, constants: int) -> float:
+    def price(self, constants: int, ties: float = 0.0) -> float:
         """The charge for constants: Schwarz's, and Hurvich and Tsai's correction for a small sample."""
         cells = self.record.cells
         count = constants + self.record.course.anchors.size + len(self.record.series.states)
         room = cells - count - 1
         correction = 2 * count * (count + 1) / room if room > 0 else 1e3 * (count + 1) ** 2
-        return constants * math.log(max(cells * self.share, 8)) + correction
+        return (constants - ties) * math.log(max(cells * self.share, 8)) + correction
 
     def deviance(self, candidate: Candidate) -> float:
         *loose, tight = candidate.fit.deviances.tolist()
@@ -133,7 +136,10 @@ class Judge:
         return min(tight, min(loose, default=math.inf) + _LENIENCY) if self.lenient else tight
 
     def score(self, candidate: Candidate) -> float:
-        return self.share * self.deviance(candidate) + candidate.length + self.price(candidate.constants)
+        return self.share * self.deviance(candidate) + self.charges(candidate)
+
+    def charges(self, candidate: Candidate) -> float:
+        return candidate.length + self.price(candidate.constants, candidate.ties)
 
     def ranked(self) -> list[Candidate]:
         return sorted(self.judged.values(), key=self.score)

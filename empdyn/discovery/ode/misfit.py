@@ -10,6 +10,8 @@ from empdyn.discovery.ode.record import Record
 SLIGHT = 2e-3
 """A misfit below this share of a state's range is no more than a coarse solver or rounding leaves."""
 SMALL = 0.02
+FACTS = 5
+"""How many measurements of each state a systematic miss counts as."""
 _MODERATE = 0.6
 
 
@@ -34,7 +36,7 @@ def independence(record: Record, residuals: Floats) -> float:
     excess = max(pooled - chance * (1 - pooled**2), 0.0)
     each = np.count_nonzero(counts) / record.cells
     if systematic(record, residuals):
-        return min(5 * each, 1.0)
+        return min(FACTS * each, 1.0)
     return max((1 - excess) / (1 + excess), min(12 * each, 1.0))
 
 

@@ -107,9 +107,7 @@ class Rounds:
             for each in leaders
             if judge.score(each) < math.inf
         ]
-        leader, record, fit = min(
-            found, key=lambda f: f[2].deviance + noise.price(f[1]) + f[0].length + judge.price(f[0].constants)
-        )
+        leader, record, fit = min(found, key=lambda f: f[2].deviance + noise.price(f[1]) + judge.charges(f[0]))
         if (again := noise.rescreened(record, values, fit.shot.levels, judge.analysis)) is not record:
             record, fit = noise.likeliest(again, fit, judge.analysis)
         if fit.deviance < math.inf:

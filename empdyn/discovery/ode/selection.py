@@ -16,7 +16,7 @@ from empdyn.discovery.front import RIVAL_MARGIN, Entry, choose
 from empdyn.discovery.ode import noise
 from empdyn.discovery.ode.conservation import conserving
 from empdyn.discovery.ode.fitting import blank_model, finished
-from empdyn.discovery.ode.judge import Candidate, Judge, Law, contains
+from empdyn.discovery.ode.judge import DELAY, Candidate, Judge, Law, contains
 from empdyn.discovery.ode.record import Record, unbounded
 from empdyn.discovery.ode.rivals import rival_finding, with_experiments
 from empdyn.discovery.ode.rounds import Rounds
@@ -30,10 +30,8 @@ _MOST_RIVALS = 5
 def model_of(judge: Judge, candidate: Candidate, series: Series) -> Model:
     naming = judge.named(candidate.law)
     form = blank_model(series, judge.analysis, dict(zip(series.states, naming.laws, strict=True)))
-    delays = dict(zip(candidate.fit.program.parameters, candidate.fit.constants.values.tolist(), strict=True))
-    return replace(
-        form, constants={name: value if name[0] in "ck" else delays[name] for name, value in naming.values.items()}
-    )
+    fitted = dict(zip(candidate.fit.program.parameters, candidate.fit.constants.values.tolist(), strict=True))
+    return replace(form, constants=naming.values | {name: fitted[name] for name in fitted if name.startswith(DELAY)})
 
 
 def _drops(judge: Judge, law: Law) -> list[tuple[int, int, Law]]:
@@ -138,7 +136,7 @@ def _on_every_row(judge: Judge, chosen: Candidate, whole: Record, series: Series
     limits = {
         name: (chosen.fit.constants.lower[-1], chosen.fit.constants.upper[-1])
         for name in model.parameters
-        if name[0] not in "ck"
+        if name.startswith(DELAY)
     }
     model, findings = conserving(model, record, chosen.fit)
     constants = unbounded([model.constants[name] for name in model.parameters], len(series.runs))

@@ -3,6 +3,7 @@
 The reasons are a term that takes from one state just what it gives to another, and equations that mirror each other.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -39,8 +40,9 @@ def _pairs(naming: Naming, states: tuple[str, ...]) -> Iterator[tuple[str, str]]
             yield one.name, other.name
 
 
-def credit(naming: Naming, record: Record, fit: Fit) -> float:
-    """The deviance saved by tying coefficients, best first. Each saves its Savage–Dickey ratio, up to log n."""
+@np.errstate(all="ignore")
+def tied_constants(naming: Naming, record: Record, fit: Fit) -> float:
+    """How many constants the ties save, best first. Each earns its Savage–Dickey ratio, up to the price of one."""
     places = [list(map(fit.program.parameters.index, pair)) for pair in _pairs(naming, record.series.states)]
     if not places:
         return 0.0
@@ -58,4 +60,4 @@ def credit(naming: Naming, record: Record, fit: Fit) -> float:
         # The rest are judged given this tie, so that one which it implies earns nothing.
         saved, pull = saved + float(gains[best]), covariance[best] / variances[best]
         gaps, covariance = gaps - pull * gaps[best], covariance - np.outer(pull, covariance[best])
-    return saved
+    return saved / math.log(record.cells)

@@ -15,7 +15,8 @@ def constant_covariance(fit: Fit) -> tuple[Floats, Bools]:
     """The inverse information for noise of unit scale, and which constants the data do not determine."""
     free = fit.constants.lower < fit.constants.upper
     root, undetermined = inverse_root(fit.form[1:, 1:][np.ix_(free, free)], free, _FAINT)
-    return root @ root.T, undetermined
+    with np.errstate(over="ignore", invalid="ignore"):
+        return root @ root.T, undetermined
 
 
 def scaled_covariance(record: Record, fit: Fit) -> Floats:
