@@ -1,9 +1,12 @@
 """What decides between laws that fit alike, and the moves that reach them."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from ode.made_by_scipy import record, terms
+from ode.made_by_scipy import codes, record, terms
 from pytest import approx
+from scipy.integrate import solve_ivp
+from scipy.ndimage import gaussian_filter1d
 
 import empdyn
 from empdyn.base.expression import variable
@@ -63,3 +66,22 @@ def test_a_state_far_from_zero_is_no_factor():
     result = empdyn.discover(data.assign(x=data.x + 1000), kind="ode")
     assert terms(result, "x") == approx({"v": 1}, rel=0.02)
     assert terms(result, "v") == approx({"1": 2000, "x": -2, "v": -0.2}, rel=0.02)
+
+
+def test_smooth_curves_with_no_law_get_no_wild_one():
+    random = np.random.default_rng(1)
+    curves = gaussian_filter1d(random.standard_normal((300, 2)), 8, axis=0)
+    data = pd.DataFrame(curves / curves.std() + random.normal(0, 0.02, (300, 2)), columns=["x", "y"])
+    result = empdyn.discover(data, step=0.1, kind="ode", search={"explicit_time": False})
+    assert "misfit" in codes(result)
+    assert all(abs(value) < 10 for state in "xy" for value in terms(result, state).values())
+
+
+def test_an_epidemic_from_a_coarse_solver_keeps_its_three_terms():
+    def rates(t, s):
+        return -0.4 * s[0] * s[1], 0.4 * s[0] * s[1] - 0.1 * s[1], 0.1 * s[1]
+
+    times = np.linspace(0, 100, 200)
+    states = solve_ivp(rates, (0, 100), [0.99, 0.01, 0], t_eval=times).y.T
+    result = empdyn.discover(pd.DataFrame(states, columns=["x", "y", "z"]).assign(t=times))
+    assert terms(result, "y") == approx({"x*y": 0.4, "y": -0.1}, rel=0.03)

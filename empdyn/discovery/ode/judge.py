@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from empdyn.base.arrays import Floats
-from empdyn.base.expression import Node, call, parameter, walk
+from empdyn.base.expression import Node, call, names, parameter, walk
 from empdyn.base.workers import thread_map
 from empdyn.discovery.ode import faintness, misfit
 from empdyn.discovery.ode.conduct import WORST_CONDUCT, misconduct
@@ -15,12 +15,13 @@ from empdyn.discovery.ode.length import form_length
 from empdyn.discovery.ode.record import Fit, Record, unbounded
 from empdyn.discovery.ode.ties import tied_constants
 from empdyn.discovery.rules import Rules
-from empdyn.discovery.terms import Equation, Naming, named
+from empdyn.discovery.terms import Equation, Naming, equation_from, named
 from empdyn.spec.analysis import Analysis
 
 Law = tuple[Equation, ...]
 DELAY = "tau"
 _LENIENCY = 15.0
+_HOPELESS = 1.2
 _BATCH = 8
 _MARGIN = 14.0
 
@@ -63,6 +64,12 @@ def alike(law: Law, other: Law) -> bool:
         if term.shape not in theirs.shape
     ]
     return len(differing) <= 1 or contains(law, other)
+
+
+def _drives(drivers: Sequence[str], states: Sequence[str], laws: Sequence[Node]) -> bool:
+    """Whether one of the drivers stands in the equation of a state that is not among them."""
+    others = [law for state, law in zip(states, laws, strict=True) if state not in drivers] if drivers else []
+    return not set(drivers).isdisjoint(names(others, "var"))
 
 
 def _with_free_delay(node: Node, name: str) -> Node:
@@ -117,6 +124,9 @@ class Judge:
             return Candidate(law, fit, length + WORST_CONDUCT)
         residuals = record.residuals(fit.shot.levels)
         length = self.length(law) + faintness.charge(naming, record, fit, residuals)
+        if _drives(misfit.unfollowed(record, residuals), record.series.states, naming.laws):
+            # Its path is then a fiction, whose slightest jumps a huge coefficient can turn into any curve.
+            fit.deviances[-1] = math.inf
         if fit.deviance == math.inf:
             return Candidate(law, fit, length + WORST_CONDUCT)
         rebate, saved = misfit.rebate(record, residuals), tied_constants(naming, record, fit)
@@ -147,6 +157,17 @@ class Judge:
     @property
     def best(self) -> Candidate:
         return min(self.judged.values(), key=self.score)
+
+    def null(self) -> Candidate:
+        """The law with no terms but those that the user demands, fitted at every rung."""
+        pairs = ([*rules.known.items(), *((term, 0.0) for term in rules.required)] for rules in self.rules)
+        return self.consider([tuple(map(equation_from, pairs))], margin=math.inf)[0]
+
+    def hopeless(self) -> bool:
+        """Whether the best law must be put back on course all the time, and even then does little better than none."""
+        loose, firm = self.best.fit.deviances[:2].tolist()
+        scale = _HOPELESS * self.record.cells
+        return bool(firm - loose > scale and self.null().fit.deviances[0] - loose < scale)
 
     def consider(self, laws: Iterable[Law], near: Floats | None = None, margin: float = _MARGIN) -> list[Candidate]:
         """Judge the laws, most promising first, and return the best fit so far of each one's form.

@@ -1,6 +1,7 @@
 """What a trajectory's residuals say of its law: whether it misses, and how many of them count as independent."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -56,6 +57,12 @@ def relative_miss(record: Record, residuals: Floats) -> float:
     seen = np.isfinite(residuals).any(axis=0)
     misses = np.sqrt(np.nanmean((residuals * record.deviations)[:, seen] ** 2, axis=0))
     return float(np.max(misses / (np.nanstd(record.counted[:, seen], axis=0) + 1e-300)))
+
+
+def unfollowed(record: Record, residuals: Floats) -> list[str]:
+    """The states that the trajectory misses by about their whole spread, and by far more than their noise."""
+    misses = np.sqrt(np.nansum((residuals * record.deviations) ** 2, axis=0) / record.counts)
+    return list(compress(record.series.states, misses > record.outright_misses))
 
 
 def rebate(record: Record, residuals: Floats) -> float:

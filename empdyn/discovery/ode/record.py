@@ -193,6 +193,17 @@ class Record:
         return int(np.isfinite(self.counted).sum())
 
     @cached_property
+    def counts(self) -> Ints:
+        """The measurements of each state, or 1 where there are none."""
+        return np.maximum(np.isfinite(self.counted).sum(axis=0), 1)
+
+    @cached_property
+    def outright_misses(self) -> Floats:
+        """For each state, the root mean square error of a trajectory that does not follow it at all."""
+        noise = np.sqrt(np.mean(self.guide.deviations**2, axis=0))
+        return np.maximum(0.9 * np.std(self.guide.levels, axis=0), 3 * noise)
+
+    @cached_property
     def noiseless(self) -> bool:
         """Whether the smoother finds next to no noise, as in simulated data."""
         seen = np.isfinite(self.counted).any(axis=0)

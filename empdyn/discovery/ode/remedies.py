@@ -87,7 +87,7 @@ def _delayed(base: Rounds, values: Floats, limits: tuple[float, float], wide: bo
     rounds.begin(wide=False)
     fit = rounds.judge.best.fit
     delay = float(np.clip(fit.constants.values[-1], *limits)) if fit.program.lags else rounds.judge.delay
-    return _finished(_afresh(base, delay=delay), base, values, wide)
+    return _finished(rounds if delay == rounds.judge.delay else _afresh(base, delay=delay), base, values, wide)
 
 
 def _lags(remedy: _Remedy) -> bool:

@@ -21,7 +21,7 @@ from empdyn.discovery.problem import Problem
 from empdyn.discovery.proposer import Proposer
 from empdyn.discovery.rewrites import rewritten
 from empdyn.discovery.rules import Rules
-from empdyn.discovery.terms import Equation, Term, equation_from
+from empdyn.discovery.terms import Equation, Term
 from empdyn.spec.analysis import Analysis
 
 _MOST_ROUNDS = 12
@@ -76,10 +76,7 @@ class Rounds:
 
     def begin(self, wide: bool = True) -> None:
         """Find a first law that follows the data, with few terms from outside the polynomials."""
-        rules = self.judge.rules
-        self.judge.consider(
-            [tuple(equation_from([*each.known.items(), *((term, 0.0) for term in each.required)]) for each in rules)]
-        )
+        self.judge.null()
         # Richer laws come later, since one of them that fitted early would draw every round to its own neighbourhood.
         if self.few and len(self.states) > 1 and self.proposer.search.degree is None:
             proposer, search = self.proposer, self.proposer.search.model_copy(update={"degree": 2})
@@ -145,6 +142,7 @@ class Rounds:
         """
         judge = self.judge
         before, judge.lenient = judge.best, bool(judge.delay)
+        judge.null()
         if judge.best is not before:
             self.improve(self.few)
         if judge.best.fit.deviance < math.inf:
@@ -187,6 +185,8 @@ class Rounds:
             self._seen.add(key)
             self._round(best, wide, evolving)
             evolving = False
+            if judge.hopeless():
+                return
 
     def widen(self) -> None:
         """Leave the best law's neighbourhood: try fast states, and start rounds from other good laws."""

@@ -65,10 +65,10 @@ def searched(series: Series, analysis: Analysis, session: Session) -> tuple[Reco
         rounds.calibrate(values)
         rounds.improve(rounds.few)
         reached()
-        if rounds.unsatisfied():
+        if rounds.unsatisfied() and not rounds.judge.hopeless():
             rounds.widen()
             rounds.calibrate(values)
-        if analysis.backend == "pysr" or rounds.unsatisfied():
+        if analysis.backend == "pysr" or (rounds.unsatisfied() and not rounds.judge.hopeless()):
             rounds.improve(wide=True, evolving=True)
             rounds.calibrate(values)
         reached()
