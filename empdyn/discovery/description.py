@@ -136,11 +136,14 @@ class Place(NamedTuple):
 
 # Searches meet one form with ever new constants, so this cache goes by the form alone.
 _PLACES: dict[tuple[str, str, int], Place] = {}
+_MOST_PLACES = 50_000
 
 
 def place_of(term: Term, state: str, choices: int) -> Place:
     """The term in the equation of `state`, among `choices` variables."""
     if (place := _PLACES.get((term.shape, state, choices))) is None:
+        if len(_PLACES) > _MOST_PLACES:
+            _PLACES.clear()
         own = variable(state)
         powers = sorted((leaf == own, exponent) for leaf, exponent in term.powers)
         waves = (node for node in walk(term.node) if node.op in ("sin", "cos") and not constants_of(node))

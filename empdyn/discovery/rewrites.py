@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from empdyn.base.expression import Node, call, factors, map_leaves, number, parameter, power, walk
+from empdyn.base.expression import Node, call, factors, map_leaves, number, parameter, power, velocity, walk
 from empdyn.discovery.terms import Equation, Term, constants_of, equation_from, shape_of, term_of
 
 
@@ -56,6 +56,8 @@ def images(equation: Equation, source: int, states: Sequence[str]) -> Iterator[d
     """The equations that would follow from a state's if two states could change places, or all formed a ring."""
 
     def renamed(names: dict[str, str]) -> Equation:
+        names = names | {velocity(old): velocity(new) for old, new in names.items()}
+
         def moved(leaf: Node) -> Node:
             return leaf._replace(name=names.get(leaf.name, leaf.name)) if leaf.op == "var" else leaf
 

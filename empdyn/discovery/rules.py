@@ -63,6 +63,7 @@ class Rules:
         given = {*self.required, *self.known}
         return (
             given <= set(equation.terms)
+            and all(self.known.get(term, value) == value for term, value in equation.pairs())
             and len(equation.terms) <= max(self.max_terms, len(given))
             and all(term in given or self.admits_term(term) for term in equation.terms)
             and all(value * self.signs.get(term.shape, 0) >= 0 for term, value in equation.pairs())

@@ -85,3 +85,9 @@ def test_an_epidemic_from_a_coarse_solver_keeps_its_three_terms():
     states = solve_ivp(rates, (0, 100), [0.99, 0.01, 0], t_eval=times).y.T
     result = empdyn.discover(pd.DataFrame(states, columns=["x", "y", "z"]).assign(t=times))
     assert terms(result, "y") == approx({"x*y": 0.4, "y": -0.1}, rel=0.03)
+
+
+def test_a_known_coefficient_stays_although_its_mirror_image_fits_better():
+    data = record(lambda t, s: 0.5 * s[::-1] - s, [3, 0.2], np.linspace(0, 6, 80), "xy")
+    result = empdyn.discover(data, kind="ode", search={"coefficients": {"y": {"y": -3}}})
+    assert terms(result, "y")["y"] == -3
