@@ -6,6 +6,7 @@ description: >-
 catalogue: sdes
 systems: [double-well]
 conditions: {rows: [10000, 100000, 1000000]}
+seeds: 3
 warm_up: true
 methods: [empdyn]
 tables:

@@ -5,8 +5,8 @@ description: >-
   StochasticForceInference 2: `infer_force` on the cubic polynomials, which hold every true drift, with PASTIS to choose
   the terms. It is told where the noise depends on the state, and then fits and prunes a quadratic variance. Both have
   run once before they are timed. Where both find the true form, their errors differ by chance, and a median of ten
-  seeds moves by about a third. So the table also pools each error as a root mean square over the seeds, and for two systems
-  the maximum-likelihood fit of the true form, which no search can be expected to beat.
+  seeds moves by about a third. So the table also pools each error as a root mean square over the seeds. For two
+  systems it shows the maximum-likelihood fit of the true form, which no search can be expected to beat.
 catalogue: sdes
 systems: [double-well, square-root, multiplicative, limit-cycle, spiral]
 seeds: 10
