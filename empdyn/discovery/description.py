@@ -181,7 +181,9 @@ def law_length(equations: Sequence[Equation], states: Sequence[str], choices: in
             continue
         first, *again = sorted(lengths)
         saved = sum(min(_atom_lengths(atom)) - _REPEATED_ATOM for atom in atoms.intersection(term.atoms))
-        length += max(first - saved, _TERM * _MIRRORED_SHARE) + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
+        # A further use, even in an equation that the term suits better, never makes it cheaper.
+        joint = first + sum(min(use, _TERM + _REPEATED_TERM) for use in again)
+        length += max(max(joint, *lengths) - saved, _TERM * _MIRRORED_SHARE * len(lengths))
         atoms.update(term.atoms)
         angles.update(place.angles)
     # A law that takes the sine of a variable is as a rule periodic in it, and its cosine is then no surprise.

@@ -91,3 +91,8 @@ def test_a_known_coefficient_stays_although_its_mirror_image_fits_better():
     data = record(lambda t, s: 0.5 * s[::-1] - s, [3, 0.2], np.linspace(0, 6, 80), "xy")
     result = empdyn.discover(data, kind="ode", search={"coefficients": {"y": {"y": -3}}})
     assert terms(result, "y")["y"] == -3
+
+
+def test_a_second_use_of_a_term_never_shortens_a_law():
+    rest = "x - y - x*z", "x*y - z"
+    assert length("y - x + x*z", *rest) >= length("y - x", *rest)
